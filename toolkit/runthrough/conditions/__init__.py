@@ -1,0 +1,1 @@
+"""The SQL condition language: parse, type, confine, explain."""

@@ -1,0 +1,1 @@
+"""Rules and expectations, as queries over what was recorded."""

@@ -1,0 +1,1 @@
+"""Playing scenarios: the world, tools, callers and agents."""

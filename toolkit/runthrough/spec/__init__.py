@@ -1,0 +1,1 @@
+"""What people write: models, YAML, records, code and their hashes."""

@@ -1,0 +1,175 @@
+"""The layout of `data/`, and writes that are all or nothing.
+
+    data/runs/RUN/runs.parquet, plan.parquet, records.parquet, replaced.parquet
+                  parts/N/conversations.parquet, events.parquet, changes.parquet, usage.parquet
+                  gradings/N/gradings.parquet, rules.parquet, results.parquet, checks-N.parquet, scores-N.parquet
+
+A run, a part and a grading are each built in a hidden folder and then renamed, so a reader sees all of one or
+none of it. No file is ever changed. A part holds whole conversations.
+"""
+
+import os
+import re
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from runthrough.errors import InputError, did_you_mean
+from runthrough.store.run_tables import RUNS
+from runthrough.store.table import FORMAT_VERSION, Table
+
+_RUN_NAME = re.compile(r"\w([\w .+@=,()-]{0,98}[\w)])?")
+
+
+class Folder:
+    """Parquet files that were written together."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def files(self, table: Table) -> list[Path]:
+        return sorted(file for file in self.path.glob("*.parquet") if file.stem.partition("-")[0] == table.name)
+
+    def write(self, table: Table, frame: pl.DataFrame) -> None:
+        """Add rows to a folder that is still being built."""
+        number = len(self.files(table))
+        table.write(frame, self.path / (f"{table.name}-{number:05}.parquet" if number else f"{table.name}.parquet"))
+
+    def read(self, table: Table) -> pl.DataFrame:
+        return pl.concat([table.frame(), *map(_read, self.files(table))], how="diagonal")
+
+
+class RunFolder(Folder):
+    """One run: what it recorded, and each grading of that."""
+
+    @cached_property
+    def info(self) -> dict[str, Any]:
+        """Its row of `runs`."""
+        return self.read(RUNS).row(0, named=True)
+
+    @property
+    def run_id(self) -> str:
+        return str(self.info["run_id"])
+
+    def parts(self) -> list[Folder]:
+        return [Folder(path) for path in _visible(self.path / "parts")]
+
+    def grading(self) -> Folder | None:
+        """The latest grading, if it has had one."""
+        gradings = _visible(self.path / "gradings")
+        return Folder(gradings[-1]) if gradings else None
+
+    def files(self, table: Table) -> list[Path]:
+        """The table's current files: the run's own, its parts' and its latest grading's."""
+        inner = [*self.parts(), *filter(None, [self.grading()])]
+        return super().files(table) or [file for folder in inner for file in folder.files(table)]
+
+    def new_part(self) -> AbstractContextManager[Folder]:
+        return _new_folder(self.path / "parts")
+
+    def new_grading(self) -> AbstractContextManager[Folder]:
+        return _new_folder(self.path / "gradings")
+
+
+class Store:
+    """A project's `data/` folder. It is made by the first write."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def runs(self) -> list[RunFolder]:
+        """Every run, oldest first."""
+        return sorted(map(RunFolder, _visible(self.path / "runs")), key=lambda run: run.info["started_at"])
+
+    def run(self, run_id: str) -> RunFolder:
+        paths = {path.name: path for path in _visible(self.path / "runs")}
+        if run_id not in paths:
+            raise InputError(f'no run "{run_id}".{did_you_mean(run_id, paths)}')
+        return RunFolder(paths[run_id])
+
+    def run_name(self, wanted: str | None, *, about: str) -> str:
+        """The wanted name, refused if it is taken or unsafe as a folder's; else a new one from `about`."""
+        if wanted is None:
+            words = "-".join(re.findall(r"\w+", about))[-60:].strip("-") or "run"
+            return f"{words}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
+        if not _RUN_NAME.fullmatch(wanted):
+            raise InputError(f'a run cannot be named "{wanted}". Use up to 100 letters, digits, spaces, "-" and "_".')
+        if wanted.casefold() in {path.name.casefold() for path in _visible(self.path / "runs")}:
+            raise _name_taken(wanted)
+        return wanted
+
+    @contextmanager
+    def new_run(self, run_id: str) -> Iterator[RunFolder]:
+        """A folder to build the run in. It becomes `self.run(run_id)` if the block ends without an error."""
+        target = self.path / "runs" / run_id
+        with _staged(target.parent) as path:
+            (self.path / ".gitignore").touch()
+            if not (self.path / ".gitignore").stat().st_size:
+                (self.path / ".gitignore").write_text("runs/\njudgements/\n*.lock\n", encoding="utf-8")
+            yield RunFolder(path)
+            if target.exists():
+                raise _name_taken(run_id)
+            _publish(path, target)
+
+
+def _name_taken(name: str) -> InputError:
+    return InputError(f'there is already a run named "{name}". Choose another name.')
+
+
+def _visible(parent: Path) -> list[Path]:
+    return sorted(path for path in parent.glob("[!.]*") if path.is_dir())
+
+
+@contextmanager
+def _staged(parent: Path) -> Iterator[Path]:
+    path = parent / f".writing-{uuid.uuid4().hex}"
+    path.mkdir(parents=True)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+@contextmanager
+def _new_folder(parent: Path) -> Iterator[Folder]:
+    with _staged(parent) as path:
+        yield Folder(path)
+        # The count orders them whatever the clock does; the time keeps two writers apart.
+        _publish(path, parent / f"{len(_visible(parent)):06}-{time.time_ns():x}")
+
+
+def _publish(staged: Path, target: Path) -> None:
+    for file in staged.glob("*.parquet"):
+        with file.open("rb+") as opened:
+            os.fsync(opened.fileno())
+    staged.rename(target)
+
+
+def check_readable(file: Path) -> None:
+    """Refuse a file that is damaged, or of a later format, by name."""
+    try:
+        version = int(pl.read_parquet_metadata(file).get("runthrough.format", 0))
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise _damaged(file, error) from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{file} has data format {version}, and this runthrough reads {FORMAT_VERSION}. Upgrade it.")
+
+
+def _read(file: Path) -> pl.DataFrame:
+    check_readable(file)
+    try:
+        return pl.read_parquet(file, glob=False)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise _damaged(file, error) from None
+
+
+def _damaged(file: Path, error: Exception) -> InputError:
+    return InputError(f"{file} is damaged ({error}). Restore it, or remove its run's folder.")

@@ -1,0 +1,76 @@
+"""A table's columns, from which its polars, pandera and SQL forms all follow."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import polars as pl
+
+if TYPE_CHECKING:
+    import pandera.polars as pa
+
+FORMAT_VERSION = 1
+
+Type = Literal["text", "json", "int", "float", "bool", "time"]
+_DTYPES: dict[Type, pl.DataType] = {
+    "text": pl.String(),
+    "json": pl.String(),
+    "int": pl.Int64(),
+    "float": pl.Float64(),
+    "bool": pl.Boolean(),
+    "time": pl.Datetime("us", "UTC"),
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    type: Type
+    about: str
+    nullable: bool = True
+    values: tuple[str, ...] = ()
+
+
+def required(type: Type, about: str, *values: str) -> Column:
+    return Column(type, about, nullable=False, values=values)
+
+
+def optional(type: Type, about: str, *values: str) -> Column:
+    return Column(type, about, values=values)
+
+
+class Table:
+    """One stored table. `row` says what a row is."""
+
+    def __init__(self, name: str, row: str, /, **columns: Column) -> None:
+        self.name, self.row, self.columns = name, row, columns
+        self.dtypes = pl.Schema({name: _DTYPES[column.type] for name, column in columns.items()})
+
+    @cached_property
+    def schema(self) -> "pa.DataFrameSchema":
+        import pandera.polars as pa  # slow to import, and only writers need it
+
+        columns = {
+            name: pa.Column(
+                self.dtypes[name],
+                checks=[pa.Check.isin(column.values)] if column.values else [],
+                nullable=column.nullable,
+                description=column.about,
+            )
+            for name, column in self.columns.items()
+        }
+        return pa.DataFrameSchema(columns, name=self.name, strict=True)
+
+    def frame(self, rows: Iterable[Mapping[str, Any]] = ()) -> pl.DataFrame:
+        """Rows as a frame of this table. Columns that a row lacks are null."""
+        return pl.DataFrame(list(rows), schema=self.dtypes)
+
+    def write(self, frame: pl.DataFrame, file: Path) -> None:
+        """Validate and write. Optional columns that the frame lacks are null."""
+        lacking = [pl.lit(None).alias(name) for name in self.columns if name not in frame.columns]
+        whole = frame.with_columns(lacking).cast(self.dtypes)
+        self.schema.validate(whole)
+        whole.select(*self.columns).write_parquet(
+            file, compression="lz4", metadata={"runthrough.format": str(FORMAT_VERSION), "runthrough.table": self.name}
+        )
