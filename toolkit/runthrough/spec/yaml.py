@@ -86,7 +86,7 @@ class _Builder:
         return found
 
     def value(self, event: Any, steps: Steps) -> Any:
-        self.lines.setdefault(steps, event.start_mark.line + 1)
+        self.lines.setdefault(steps, _line(event))
         if len(steps) > MAX_DEPTH:
             raise self.error(event, f"values are nested more than {MAX_DEPTH} deep.")
         if isinstance(event, events.AliasEvent):
@@ -121,7 +121,7 @@ class _Builder:
             name, here = key.value, (*steps, key.value)
             if name in own:
                 raise self.error(key, f'the key "{name}" is repeated from line {self.lines[here]}. Keep one.')
-            self.lines[here] = key.start_mark.line + 1
+            self.lines[here] = _line(key)
             value = self.value(next(self.stream), here)
             if name != "<<":
                 own[name] = value
@@ -137,7 +137,7 @@ class _Builder:
             yield event
 
     def error(self, event: Any, message: str) -> InputError:
-        return InputError(f"{self.label}:{event.start_mark.line + 1}: {message}")
+        return InputError(f"{self.label}:{_line(event)}: {message}")
 
 
 def _scalar(text: str) -> Any:
@@ -146,3 +146,7 @@ def _scalar(text: str) -> Any:
     if _DECIMAL.fullmatch(text):
         return float(text)
     return _WORDS.get(text.lower(), text)
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1

@@ -32,7 +32,6 @@ PLAN = Table(
     run_id=required("text", "its run"),
     scenario_id=required("text", "the scenario"),
     trial=required("int", "which of the scenario's conversations, from 1"),
-    conversation_id=required("text", "the id that it has once played"),
     play_hash=required("text", "a hash of everything in the scenario that could change how it plays"),
     scenario=optional("json", "the scenario as it was played, on trial 1"),
 )
@@ -58,6 +57,7 @@ CONVERSATIONS = Table(
     metadata=required("json", "the scenario's context, or whatever else the trace said"),
     started_at=optional("time", "when it began"),
     scenario_id=optional("text", "the scenario played"),
+    trial=optional("int", "which of the scenario's conversations, from 1"),
     failure_kind=optional("text", "why it did not run to its end", *FAILURE_KINDS),
     failure=optional("text", "the same in words"),
     seconds=optional("float", "how long it took to play"),
@@ -113,7 +113,7 @@ USAGE = Table(
 
 REPLACED = Table(
     "replaced",
-    "a conversation of which a later import had a longer copy",
-    conversation_id=required("text", "the shorter copy, which no view shows"),
-    replaced_by=required("text", "the longer copy"),
+    "a conversation that a longer copy, or a resumed run's new attempt, took the place of",
+    conversation_id=required("text", "the earlier one, which no view shows"),
+    replaced_by=required("text", "the later one"),
 )
