@@ -1,0 +1,67 @@
+"""A condition's text as a syntax tree."""
+
+import re
+from functools import lru_cache
+
+from sqlglot import exp
+from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.errors import ParseError, SqlglotError
+
+MAX_LENGTH = 20_000
+MAX_DEPTH = 100
+
+
+class ConditionError(Exception):
+    """A condition that does not compile. Whoever knows where it was written adds that."""
+
+
+class _Parser(DuckDB.parser_class):  # type: ignore[name-defined,misc]
+    """Leaves every function as it was written, where sqlglot would rename it and reorder its arguments."""
+
+    FUNCTIONS: dict[str, object] = {}
+    FUNCTION_PARSERS = {name: DuckDB.parser_class.FUNCTION_PARSERS[name] for name in ("CAST", "TRY_CAST", "EXTRACT")}
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> exp.Expr:
+    """The tree of one expression. It is shared, so do not change it."""
+    if len(text) > MAX_LENGTH:
+        raise ConditionError(f"it is longer than {MAX_LENGTH:,} characters. Split it into several rules.")
+    too_deep = ConditionError(f"it is nested more than {MAX_DEPTH} deep. Name its parts with value bindings.")
+    dialect = DuckDB()
+    try:
+        trees = [tree for tree in _Parser(dialect=dialect).parse(dialect.tokenize(text), text) if tree is not None]
+    except ParseError as error:
+        near = "".join(error.errors[0].get(part) or "" for part in ("highlight", "end_context")) if error.errors else ""
+        raise ConditionError(f'it is not valid SQL near "{near.strip()[:40]}".') from None
+    except SqlglotError:
+        raise ConditionError("it is not valid SQL. Is a quote left open?") from None
+    except RecursionError:
+        raise too_deep from None
+    if len(trees) != 1:
+        raise ConditionError("it must be one SQL expression.")
+    if any(node.depth > MAX_DEPTH for node in trees[0].walk()):
+        raise too_deep
+    return trees[0]  # type: ignore[no-any-return]
+
+
+def names_in(text: str) -> set[str]:
+    """The names that a condition starts its paths with, as written."""
+    tree = parse(text)
+    starts = [column.parts[0] for column in tree.find_all(exp.Column)]
+    starts += [dot.this for dot in tree.find_all(exp.Dot) if isinstance(dot.this, exp.Identifier)]
+    loops = {loop.expression.name for loop in tree.find_all(exp.Comprehension)}
+    loops |= {variable.name for function in tree.find_all(exp.Lambda) for variable in function.expressions}
+    return {start.name for start in starts} - loops
+
+
+def source(node: exp.Expr) -> str:
+    """A part of a condition, for a message."""
+    text = node.sql(dialect="duckdb", normalize_functions="lower", comments=False, unsupported_level=None)
+    text = re.sub(r"('[^']*')|\b(FOR|IN|IF|LIKE|AND|OR|NOT|IS|NULL)\b", lambda word: word[1] or word[2].lower(), text)
+    return text if len(text) <= 120 else f"{text[:119]}…"
+
+
+def literal(text: str) -> str:
+    """Text as an SQL string."""
+    return exp.Literal.string(text).sql(dialect="duckdb")
