@@ -1,7 +1,7 @@
 """`runthrough.yaml`."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, field_validator
@@ -34,6 +34,10 @@ class Records(Model):
     key: OneOrMore[str] = Field(min_length=1)
     file: str | None = None
     shown_by: OneOrMore[ShownBy] = []
+    sheet: str | None = None
+    dates: Literal["day_first", "month_first"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    text: OneOrMore[str] = []
 
 
 class Config(Model):
