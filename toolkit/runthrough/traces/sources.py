@@ -1,0 +1,84 @@
+"""From what the user named to records: files, folders, globs and frames."""
+
+import glob
+import gzip
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, cast
+
+import polars as pl
+
+from runthrough.errors import InputError, did_you_mean
+from runthrough.traces.json_files import Records, is_json_file, json_records
+from runthrough.traces.trace import Origin
+
+Sources = str | Path | pl.DataFrame | Sequence[str | Path | pl.DataFrame]
+
+_HEAD = 2**20
+
+
+@dataclass(frozen=True)
+class File:
+    """`named` is false for a file that was only found in a folder, which may hold other things too."""
+
+    path: Path
+    label: str
+    named: bool
+
+
+def find_sources(sources: Sources, root: Path) -> list[File | pl.DataFrame]:
+    """Each file once, in the order given. A relative path is looked for here, then in the project."""
+    found: dict[object, File | pl.DataFrame] = {}
+    for source in [sources] if isinstance(sources, str | Path | pl.DataFrame) else sources:
+        if isinstance(source, pl.DataFrame):
+            found[id(source)] = source
+        else:
+            for file in _files(Path(source).expanduser(), root):
+                found.setdefault(file.path.resolve(), file)
+    if not found:
+        raise InputError("there is nothing to import. Name a file, a folder or a pattern such as exports/*.jsonl.")
+    return list(found.values())
+
+
+def _files(name: Path, root: Path) -> Iterator[File]:
+    for base in (Path(), root):
+        matches = [str(name)] if (base / name).exists() else glob.glob(str(name), root_dir=base, recursive=True)  # noqa: PTH207
+        if matches:
+            break
+    else:
+        beside = [str(name.parent / file.name) for file in (root / name).parent.glob("*.*")]
+        raise InputError(f'no file "{name}".{did_you_mean(name, beside)}')
+    for match in map(Path, sorted(matches)):
+        if not (base / match).is_dir():
+            yield File(base / match, match.as_posix(), named=True)
+            continue
+        inside = (path.relative_to(base / match) for path in sorted((base / match).rglob("*")) if path.is_file())
+        visible = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
+        yield from (File(base / match / path, (match / path).as_posix(), named=False) for path in visible)
+
+
+def file_records(file: File, advance: Callable[[int], object]) -> Records:
+    """The file's records. `advance` is told how many more of its bytes have been read."""
+    try:
+        with ExitStack() as stack:
+            raw = stack.enter_context(file.path.open("rb", buffering=_HEAD))
+            stream: IO[bytes] = raw
+            if raw.peek(2).startswith(b"\x1f\x8b"):
+                stream = cast("IO[bytes]", stack.enter_context(gzip.open(raw)))
+            head = stream.read(_HEAD)
+            stream.seek(0)
+            done = 0
+            for count, record in enumerate(json_records(stream, head, file.label) if is_json_file(head) else ()):
+                yield record
+                if not count % 256:
+                    advance(raw.tell() - done)
+                    done = raw.tell()
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{file.label}: cannot read the file: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def frame_records(frame: pl.DataFrame, label: str) -> Records:
+    return ((Origin(label, number), row) for number, row in enumerate(frame.iter_rows(named=True), 1))
