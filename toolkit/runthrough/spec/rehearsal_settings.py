@@ -1,9 +1,14 @@
 """The `rehearsal` section of `runthrough.yaml`."""
 
+from pydantic import Field
+
 from runthrough.spec.model import Model
 
 
 class RehearsalSettings(Model):
-    """The limits of a rehearsal."""
+    """The limits of a rehearsal. `timeout` is in seconds for one reply; `max_calls` is for one reply too."""
 
-    max_turns: int = 30
+    concurrency: int = Field(8, ge=1, le=1000)
+    max_turns: int = Field(30, ge=1)
+    max_calls: int = Field(100, ge=1)
+    timeout: float | None = Field(None, gt=0, allow_inf_nan=False)

@@ -1,15 +1,31 @@
 """`scenarios.yaml`."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from runthrough.spec.expectations import Expectation
+from runthrough.spec.faults import Fault
 from runthrough.spec.hashes import digest
+from runthrough.spec.history import History
 from runthrough.spec.model import Model, OneOrMore, invalid
+from runthrough.spec.script import CallerFile, ScriptLine
 
 _NOT_PLAYED = {"id", "name", "domain", "tags", "critical", "passes_when", "expect", "rules", "reference"}
 _NOT_PLAYED |= {"target", "route", "provenance"}
+
+
+def _lines(value: Any) -> list[str]:
+    """Text, a list, or keys and values, as lines of text."""
+    if isinstance(value, dict):
+        return [f"{key}: {', '.join(_lines(each))}" for key, each in value.items()]
+    if isinstance(value, list):
+        return [", ".join(_lines(each)) for each in value]
+    return [] if value is None else [str(value)]
+
+
+Lines = Annotated[list[str], BeforeValidator(_lines)]
+Prose = Annotated[str, BeforeValidator(lambda value: "; ".join(_lines(value)))]
 
 
 class ReferenceStep(Model):
@@ -50,11 +66,18 @@ class Scenario(Model):
     target: str | None = None
     route: OneOrMore[str] = []
     provenance: str | dict[str, Any] = "written"
-    persona: str | None = None
+    persona: Prose | None = None
+    speaks: Prose | None = None
+    knows: Lines = []
+    premise: Prose | None = None
+    twists: Lines = []
+    files: OneOrMore[CallerFile] = []
+    history: History = []
+    faults: OneOrMore[Fault] = []
     context: dict[str, Any] = {}
     given: dict[str, OneOrMore[dict[str, Any]]] = {}
     rules: OneOrMore[str] | None = None
-    script: OneOrMore[str] = []
+    script: OneOrMore[ScriptLine] = []
     reference: list[ReferenceStep] = []
 
     @model_validator(mode="after")
@@ -63,6 +86,13 @@ class Scenario(Model):
             raise invalid("same_as: reference needs a reference.", key="expect")
         if self.script and any(step.caller is not None for step in self.reference):
             raise invalid("the caller's lines go in the script or in the reference, not both.", key="reference")
+        return self
+
+    @model_validator(mode="after")
+    def _script_has_its_files(self) -> Self:
+        paths = [file.path for file in self.files]
+        for path in (path for line in self.script for path in line.files if path not in paths):
+            raise invalid(f'the script hands over "{path}", which is not under files.', key="script")
         return self
 
     @property
