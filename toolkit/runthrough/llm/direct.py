@@ -19,6 +19,22 @@ from runthrough.spec.model_settings import ModelSettings
 MAX_REPLY_MB = 32
 
 
+def speaks_chat(name: str, settings: ModelSettings) -> bool:
+    """False where the model may need OpenAI's Responses protocol, to which litellm translates.
+
+    On OpenAI's own servers, the later reasoning models take tools in no other way.
+    """
+    entry = listing(name)
+    if name.startswith("responses/") or entry.get("mode") == "responses":
+        return False
+    return not (entry.get("supports_reasoning") and "api.openai.com" in _base(settings))
+
+
+def _base(settings: ModelSettings) -> str:
+    base = settings.api_base or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE")
+    return (base or "https://api.openai.com/v1").strip().rstrip("/")
+
+
 class DirectRoute:
     """Reads the same variables as litellm does, once."""
 
@@ -35,8 +51,7 @@ class DirectRoute:
             )
         if not (key.isascii() and key.isprintable()):
             raise ModelRefused(f"{self.key_name} has characters that no key has. Copy the key again.")
-        base = settings.api_base or os.getenv("OPENAI_BASE_URL") or os.getenv("OPENAI_API_BASE")
-        self._url = f"{(base or 'https://api.openai.com/v1').strip().rstrip('/')}/chat/completions"
+        self._url = f"{_base(settings)}/chat/completions"
         self._proxy = _proxy_for(self._url, model)
         headers = {
             "Content-Type": "application/json",

@@ -15,7 +15,7 @@ from runthrough.llm.errors import AttemptFailed, CallFailed, ModelRefused
 from runthrough.llm.keys import redact
 from runthrough.llm.names import model_name
 from runthrough.llm.pace import Pace
-from runthrough.llm.prices import cost_at, listing
+from runthrough.llm.prices import cost_at
 from runthrough.llm.reply import Message, Reply, read_reply
 from runthrough.spec.model_settings import ModelSettings
 
@@ -25,7 +25,7 @@ LONGEST_WAIT = 120
 # Gemini answers a wrong key with 400; OpenAI and Bedrock do so for a malformed model name.
 _WRONG_KEY = re.compile(r"API key not valid|API_KEY_INVALID|invalid_api_key", re.IGNORECASE)
 _WRONG_NAME = re.compile(r"model_not_found|invalid model|model identifier is invalid|not a valid model", re.IGNORECASE)
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low", re.IGNORECASE)
+_NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit_reached", re.IGNORECASE)
 _NO_SCHEMAS = re.compile(r"response_format|json_schema|structured output", re.IGNORECASE)
 
 
@@ -151,10 +151,9 @@ def _route(model: str, settings: ModelSettings) -> Route:
     provider, _, name = model.partition("/")
     if not name and (provider == "openai" or not provider or model.endswith("/")):
         raise ModelRefused(f'"{model}" names no model. Write PROVIDER/MODEL, such as openai/gpt-4.1.')
-    # Some of OpenAI's models speak only its Responses protocol, to which litellm translates.
-    if provider == "openai" and not name.startswith("responses/") and listing(name).get("mode") != "responses":
-        from runthrough.llm.direct import DirectRoute
+    from runthrough.llm.direct import DirectRoute, speaks_chat
 
+    if provider == "openai" and speaks_chat(name, settings):
         return DirectRoute(model, settings)
     from runthrough.llm.through_litellm import LitellmRoute
 
