@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.metadata import distribution
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -21,7 +22,7 @@ def listing(name: str) -> dict[str, Any]:
 @cache
 def _listings() -> dict[str, msgspec.Raw]:
     file = distribution("litellm").locate_file("litellm/model_prices_and_context_window_backup.json")
-    return msgspec.json.decode(file.read_text(encoding="utf-8"), type=dict[str, msgspec.Raw])
+    return msgspec.json.decode(Path(str(file)).read_bytes(), type=dict[str, msgspec.Raw])
 
 
 def listed_prices(entry: dict[str, Any]) -> dict[int, Price]:

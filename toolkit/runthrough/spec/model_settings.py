@@ -24,8 +24,8 @@ class ModelSettings(Model):
     api_key_env: str | None = None
     price: Price | None = None
     params: dict[str, Any] = {}
-    timeout: float = Field(300, gt=0)
-    retries: int = Field(4, ge=0, le=20)
+    timeout: float = Field(default=300, gt=0)
+    retries: int = Field(default=4, ge=0, le=20)
 
     @field_validator("params")
     @classmethod
