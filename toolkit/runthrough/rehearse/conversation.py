@@ -12,7 +12,7 @@ from traceback import extract_tb
 from typing import Any
 
 from runthrough.errors import did_you_mean
-from runthrough.rehearse.failures import CutOff, ToolError
+from runthrough.rehearse.failures import CutOff, Over, ToolError
 from runthrough.rehearse.messages import as_messages, result_text
 from runthrough.rehearse.parties import Line
 from runthrough.rehearse.played import Change, Played, Usage
@@ -39,6 +39,7 @@ class Stage:
     max_calls: int
     timeout: float
     allow_live: bool = True
+    alone: bool = False  # no two conversations are under way at once
 
     def describe(self, error: BaseException) -> str:
         """An exception in users' code, with the last line of the project that it came through."""
@@ -81,7 +82,7 @@ class Conversation:
         self._usage: dict[tuple[str, str], Usage] = {}
         self._calls_of: dict[str, int] = {}
         self._in_flight: dict[int, Call] = {}
-        self._lock, self._world_lock = threading.RLock(), threading.RLock()
+        self.lock, self._world_lock = threading.RLock(), threading.RLock()
         if scenario.given:
             self._edits += [(None, edit) for edit in self.world.give(scenario.given)]
         if scenario.history:
@@ -96,9 +97,21 @@ class Conversation:
         """The agent's words since the caller's last line."""
         return "\n".join(e.text or "" for e in self.transcript.events[self.turn_start :] if e.kind == "agent")
 
+    @property
+    def over(self) -> bool:
+        """Whether it takes no more calls."""
+        return (
+            self._closed or (len(self.transcript.events) - self.turn_start > self.stage.max_calls and bool(self.failure))
+        )
+
+    @property
+    def waiting_for(self) -> str | None:
+        """A tool whose call is in flight."""
+        return next((call.event.tool for call in list(self._in_flight.values())), None)
+
     def hear(self, line: Line) -> None:
         """Record the caller's line, which starts a turn."""
-        with self._lock:
+        with self.lock:
             event = self.transcript.say("caller", storable(line.text))
         if line.parts:
             self._parts[event.seq] = line.parts
@@ -108,7 +121,7 @@ class Conversation:
         """Record a message of the agent."""
         if len(text) > MAX_MESSAGE_CHARACTERS:
             raise self.cut("agent_error", f"The agent's message is over {MAX_MESSAGE_CHARACTERS:,} characters.")
-        with self._lock:
+        with self.lock:
             self.transcript.say("agent", storable(text))
 
     def use(
@@ -154,11 +167,9 @@ class Conversation:
 
     def begin(self, name: str, arguments: object, *, together: bool = False) -> Call:
         """Record a call. It shares the step of any that is still in flight."""
-        with self._lock:
-            if self._closed:
-                raise asyncio.CancelledError("This conversation is over.")  # which `except Exception` lets through
-            if self.failure and self.failure.kind == "turn_limit":
-                raise asyncio.CancelledError(str(self.failure))
+        with self.lock:
+            if self.over:
+                raise Over("This conversation is over.")
             name, together = storable(name), together or bool(self._in_flight)
             event = self.transcript.call(name, arguments_json(arguments), together=together)
             nth = self._calls_of[name] = self._calls_of.get(name, 0) + 1
@@ -168,7 +179,7 @@ class Conversation:
             call.error = ToolError(fault.error, status=fault.status)
         if event.seq - self.turn_start >= self.stage.max_calls:
             limit = f"The agent made {self.stage.max_calls} calls without answering the caller (rehearsal.max_calls)."
-            raise self.cut("turn_limit", limit)
+            raise self.refuse(call, "turn_limit", limit)
         return call
 
     def perform(self, call: Call) -> None:
@@ -187,7 +198,7 @@ class Conversation:
             try:
                 result = to_json(self._run(tool, from_json(call.event.args or "{}")))
                 edits = self.world.edits()
-                with self._lock:
+                with self.lock:
                     if not self._closed:
                         keep = edits
                         self._edits += [(call.event, edit) for edit in edits]
@@ -218,7 +229,8 @@ class Conversation:
             call.error = ToolError(call.fault.error, status=call.fault.status)
             return
         call.result = result
-        self.ended = self.ended or self.toolbox[call.event.tool or ""].ends
+        if (tool := self.toolbox.get(call.event.tool or "")) and tool.ends:
+            self.ended = True
 
     def refuse(self, call: Call, kind: str, message: str) -> CutOff:
         """Fail the call, and the conversation with it."""
@@ -228,14 +240,14 @@ class Conversation:
 
     def answer(self, call: Call) -> None:
         """From here on the agent has the call's result or error."""
-        with self._lock:
+        with self.lock:
             if self._in_flight.pop(id(call.event), None):
                 error = None if call.error is None else storable(str(call.error)) or "The call failed."
                 self.transcript.answer(call.event, result=call.result, error=error)
 
     def close(self) -> Played:
         """Stop recording. An agent that was left hanging can add nothing after this."""
-        with self._lock:
+        with self.lock:
             self._closed = True
             for call in self._in_flight.values():
                 call.event.result = call.result

@@ -18,3 +18,7 @@ class CutOff(Exception):
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class Over(BaseException):
+    """Raised in an agent that goes on calling after the end. `except Exception` in a retry loop lets it through."""

@@ -13,6 +13,7 @@ from runthrough.rehearse.world import World
 from runthrough.spec.code import code_hash, load_module
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
+from runthrough.spec.tools import DeclaredTool, declared_tools
 
 __all__ = ["Tool", "ToolError", "Toolbox", "load_tools", "tool"]
 
@@ -52,9 +53,10 @@ class Tool:
         world: str | None = None,
         ends: bool = False,
         live: bool = False,
+        status: int = 200,
     ) -> None:
         self.name, self.description, self.signature, self.function = name, description, signature, function
-        self.world, self.ends, self.live = world, ends, live
+        self.world, self.ends, self.live, self.status = world, ends, live, status
         self.annotations = {n: p.annotation for n, p in signature.parameters.items() if p.annotation is not p.empty}
 
     @classmethod
@@ -136,7 +138,25 @@ def load_tools(spec: Spec) -> Toolbox:
             name: each for name, each in vars(module).items() if inspect.isfunction(each) and hasattr(each, _MARK)
         }
         tools += [_typed(name, function) for name, function in marked.items()]
+    for declared in declared_tools(spec):
+        if any(each.name == declared.name for each in tools):
+            raise declared.place.error(f'the tool "{declared.name}" is in tools.py too. Keep one.')
+        tools.append(_declared(declared, spec))
+        hashes.append(digest(declared))
     return Toolbox(tools, digest(hashes))
+
+
+def _declared(declared: DeclaredTool, spec: Spec) -> Tool:
+    from runthrough.rehearse.operations import WORLD, Operation  # needs DuckDB, which is slow to import
+
+    operation = Operation(declared, spec.config)
+    return Tool(
+        *(declared.name, declared.description, operation.signature, None if declared.live else operation),
+        world=WORLD,
+        ends=declared.ends,
+        live=declared.live,
+        status=declared.status,
+    )
 
 
 def _typed(name: str, function: Callable[..., Any]) -> Tool:

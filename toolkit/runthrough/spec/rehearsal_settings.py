@@ -12,3 +12,7 @@ class RehearsalSettings(Model):
     max_turns: int = Field(30, ge=1)
     max_calls: int = Field(100, ge=1)
     timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
+    agent_token_env: str | None = None
+    tools_host: str = "127.0.0.1"
+    tools_port: int = Field(0, ge=0, le=65535)
+    tools_url: str | None = Field(None, pattern=r"^https?://")

@@ -1,0 +1,134 @@
+"""Playing many conversations at once, and keeping each as it ends."""
+
+import asyncio
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing
+from dataclasses import replace
+from datetime import datetime
+
+from runthrough.errors import InputError
+from runthrough.llm.door import Door
+from runthrough.llm.keys import redact
+from runthrough.llm.loop import run_sync
+from runthrough.progress import notice, progress_bar
+from runthrough.rehearse.addresses import credentials, is_address
+from runthrough.rehearse.cast import KINDS, agent_hash, agent_name, is_model, make_agent, make_caller
+from runthrough.rehearse.conversation import Conversation, Stage
+from runthrough.rehearse.journal import Journal, fold
+from runthrough.rehearse.options import RunOptions, current_hashes
+from runthrough.rehearse.parties import Caller
+from runthrough.rehearse.play import CODE_TIMEOUT, MODEL_TIMEOUT, play
+from runthrough.rehearse.playable import check_playable
+from runthrough.rehearse.played import Played
+from runthrough.rehearse.reference import Reference
+from runthrough.rehearse.resume import Slot
+from runthrough.rehearse.tools import load_tools
+from runthrough.rehearse.world import seed_tables
+from runthrough.rehearse.wrap import open_runs, open_turns
+from runthrough.spec.folder import Spec
+from runthrough.spec.scenarios import Scenario
+from runthrough.store.folders import RunFolder
+
+
+class Rehearsal:
+    """All that is needed to play some scenarios. Making one refuses what it can, and writes nothing."""
+
+    def __init__(self, spec: Spec, options: RunOptions, scenarios: list[Scenario], now: datetime, door: Door) -> None:
+        if not (typed := (options.agent or "").strip()):
+            raise InputError(f"name the agent with --agent, or as agent in runthrough.yaml. {KINDS}")
+        assert options.max_turns and options.max_calls and options.concurrency
+        self.name, self.door, self.concurrency = agent_name(typed), door, options.concurrency
+        self.scenarios = {scenario.id: scenario for scenario in scenarios}
+        self.toolbox = load_tools(spec)
+        for scenario in scenarios:
+            check_playable(spec, scenario, self.toolbox)
+        hashes = current_hashes(spec)
+        self.agent = make_agent(spec, typed, scenarios, door, without_policy=options.without_policy)
+        self.caller: Caller = (
+            self.agent if isinstance(self.agent, Reference) else make_caller(spec, options.caller, scenarios, door)
+        )
+        self.hashes = {"agent": agent_hash(self.agent, options.agent_version), "caller": self.caller.hash, **hashes}
+        self.stage = Stage(
+            *(spec.root, self.toolbox, seed_tables(spec.config, spec.seeds), spec.config.in_zone(now)),
+            *(options.max_turns, options.max_calls),
+            timeout=options.timeout or (MODEL_TIMEOUT if is_model(typed) else CODE_TIMEOUT),
+            allow_live=typed != "reference",
+            alone=self.concurrency == 1,
+        )
+        self._uses_models = is_model(typed) or bool(options.caller)
+        self._secrets = _secrets(spec, typed)
+        self._finished = self._incomplete = 0
+
+    def play(self, run: RunFolder, slots: list[Slot]) -> None:
+        """Play them into a run that this process holds. On Ctrl-C those under way are kept as `cancelled`."""
+        open_runs.add(self)
+        try:
+            with (
+                closing(Journal(run, self._secrets)) as self._journal,
+                progress_bar(self.name, total=len(slots)) as self._bar,
+            ):
+                run_sync(self._play_all(slots))
+        except KeyboardInterrupt:
+            notice(
+                f"Stopped after {self._finished:,} of {len(slots):,} conversations, which are kept. "
+                f'Play the rest with: runthrough run --resume "{run.run_id}"'
+            )
+        finally:
+            open_runs.discard(self)
+            fold(run)
+
+    async def _play_all(self, slots: list[Slot]) -> None:
+        # Random, so that an agent's server never meets an id twice, and cannot tell the scenario from it.
+        prefix, digits = secrets.token_hex(6), len(str(len(slots)))
+        queue = ((f"{prefix}-{number:0{digits}}", slot) for number, slot in enumerate(slots, 1))
+        async with AsyncExitStack() as stack:
+            for party in self.door, self.agent:
+                if isinstance(party, AbstractAsyncContextManager):
+                    await stack.enter_async_context(party)
+            try:
+                async with asyncio.TaskGroup() as group:
+                    for _ in range(min(self.concurrency, len(slots))):
+                        group.create_task(self._work(queue))
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+
+    async def _work(self, queue: Iterator[tuple[str, Slot]]) -> None:
+        for conversation_id, slot in queue:
+            conversation = Conversation(conversation_id, self.scenarios[slot.scenario_id], self.stage, slot.trial)
+            try:
+                await play(conversation, self.agent, self.caller)
+                self._finished += 1
+            except BaseException:
+                conversation.cut("cancelled", "The run was stopped.")
+                raise
+            finally:
+                self._keep(conversation.close(), slot)
+            if not self._finished % 16:
+                await asyncio.sleep(0)  # `noop` never waits, and Ctrl-C must get a word in
+
+    def _keep(self, played: Played, slot: Slot) -> None:
+        played.replaces = slot.replaces
+        if played.failure:
+            played.failure = redact(played.failure)
+            self._incomplete += 1
+            if (
+                self.stage.alone and open_turns
+            ):  # an agent was left running, and its threads must not pass for another's
+                self.stage = replace(self.stage, alone=False)
+        self._journal.add(played)
+        if not self._bar.disable:
+            cost = "cost unknown" if self.door.cost is None else f"${self.door.cost:,.2f}"
+            self._bar.set_postfix_str(f"{self._incomplete} incomplete{f', {cost}' * self._uses_models}", refresh=False)
+            self._bar.update()
+
+
+def _secrets(spec: Spec, agent: str) -> list[str]:
+    """The keys to keep out of what is recorded, even where an agent or a tool repeats one."""
+    named = [spec.config.rehearsal.agent_token_env, *(model.api_key_env for model in spec.config.models.values())]
+    values = [value.strip() for name, value in os.environ.items() if name in named or redact(value) == "[key]"]
+    values += credentials(agent) if is_address(agent) else []
+    # A setting such as SORT_KEY=order_id is no key, and replacing it would falsify the record.
+    keys = {v for v in values if len(v) >= 20 or (len(v) >= 8 and any(c.isdigit() or c == "-" for c in v))}
+    return sorted((key for key in keys if any(map(str.isalpha, key))), key=len, reverse=True)

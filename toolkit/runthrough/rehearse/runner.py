@@ -1,0 +1,160 @@
+"""Starting a rehearsal, and resuming one. A rehearsal only records: grading comes afterwards."""
+
+import json
+import shutil
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import polars as pl
+
+from runthrough.errors import InputError, did_you_mean
+from runthrough.llm.door import Door
+from runthrough.llm.errors import ModelRefused
+from runthrough.llm.names import model_name
+from runthrough.progress import notice
+from runthrough.rehearse.cast import agent_name
+from runthrough.rehearse.journal import playing, recover
+from runthrough.rehearse.model_agent import dropped_tools_warning
+from runthrough.rehearse.options import RunOptions
+from runthrough.rehearse.rehearsal import Rehearsal
+from runthrough.rehearse.resume import Slot, slots_left
+from runthrough.rehearse.values import to_json
+from runthrough.spec.folder import Spec
+from runthrough.spec.scenarios import Scenario
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.run_tables import PLAN, RECORDS, RUNS
+
+__all__ = ["play_run", "recover", "resume_run"]
+
+MAX_CONVERSATIONS = 5_000_000
+
+
+def play_run(spec: Spec, store: Store, options: RunOptions, *, door: Door | None = None) -> RunFolder:
+    """Play each scenario `k` times into a new run. A refusal leaves nothing behind; Ctrl-C keeps what was played."""
+    options = options.with_defaults(spec.config)
+    scenarios = _chosen(spec, options)
+    run_id = store.run_name(options.name, about=agent_name(options.agent or ""))
+    now = spec.config.now or datetime.now(UTC).replace(microsecond=0)
+    rehearsal = Rehearsal(spec, options, scenarios, now, door or Door(spec.config.models, options.budget))
+    # Trial by trial, so that a run which is stopped early has seen every scenario.
+    slots = [Slot(scenario.id, trial) for trial in range(1, options.k + 1) for scenario in scenarios]
+    with store.new_run(run_id) as new:
+        _describe(new, run_id, spec, options, rehearsal)
+    run = store.run(run_id)
+    try:
+        with playing(run):
+            rehearsal.play(run, slots)
+    except ModelRefused:  # only a first request can show that a key or a model's name is wrong
+        shutil.rmtree(run.path)
+        raise
+    if warning := dropped_tools_warning(run):
+        notice(warning)
+    return run
+
+
+def resume_run(
+    spec: Spec,
+    store: Store,
+    run_id: str,
+    *,
+    agent: str | None = None,
+    concurrency: int | None = None,
+    budget: float | None = None,
+    timeout: float | None = None,
+    door: Door | None = None,
+) -> RunFolder:
+    """Play what a run has left, each conversation once. Grade it first: see `slots_left`.
+
+    `agent` is needed only for an address with credentials, which are never stored. `budget` is for this call.
+    """
+    run = store.run(run_id)
+    if run.info["origin"] != "rehearsal":
+        raise InputError(f'"{run_id}" is an import of traces, so there is nothing to resume.')
+    if agent is None and "…" in run.info["agent"]:
+        raise InputError(f"the credentials in {run.info['agent']} were not stored. Give the address with --agent.")
+    settings = json.loads(run.info["settings"])
+    changed = {"agent": agent, "concurrency": concurrency, "timeout": timeout}
+    options = RunOptions(**settings["options"] | {name: value for name, value in changed.items() if value is not None})
+    played = dict(run.read(PLAN).select("scenario_id", "play_hash").iter_rows())
+    scenarios = [scenario for scenario in spec.scenarios if played.get(scenario.id) == scenario.play_hash]
+    rehearsal = Rehearsal(spec, options, scenarios, run.info["now"], door or Door(spec.config.models, budget))
+    then = json.loads(run.info["hashes"]) | {"clock": settings["clock"]}
+    changes = [
+        f"the {name}" for name, hash in (rehearsal.hashes | {"clock": _clock(spec)}).items() if then[name] != hash
+    ]
+    changes += [f"the scenario {id}" for id in played if id not in rehearsal.scenarios]
+    if changes:
+        raise InputError(
+            f'"{run_id}" cannot be resumed, since what it plays has changed: {", ".join(changes[:10])}. '
+            "Undo that, or start a new run."
+        )
+    with playing(run):
+        slots, standing = slots_left(run, rehearsal.toolbox)
+        if standing:
+            notice(
+                f"Not played again: {standing:,} cut-off conversations in which the agent broke a rule, "
+                "called a live tool, or did something that has not been graded."
+            )
+        if slots:
+            rehearsal.play(run, slots)
+    return run
+
+
+def _chosen(spec: Spec, options: RunOptions) -> list[Scenario]:
+    known = {scenario.id: scenario for scenario in spec.scenarios}
+    ids = known if options.scenarios is None else dict.fromkeys(options.scenarios)
+    for id in (id for id in ids if id not in known):
+        raise InputError(f'no scenario "{id}".{did_you_mean(id, known)}')
+    chosen = [known[id] for id in ids if known[id].reference or options.agent != "reference"]
+    if not chosen:
+        lacking = "no scenario has a reference" if ids else "there are no scenarios to play"
+        raise InputError(f"{lacking}. Add one in scenarios.yaml.")
+    if len(chosen) * options.k > MAX_CONVERSATIONS:
+        raise InputError(
+            f"a run can hold {MAX_CONVERSATIONS:,} conversations, not {len(chosen) * options.k:,}. Lower k."
+        )
+    return chosen
+
+
+def _clock(spec: Spec) -> str:
+    return f"{spec.config.now} {spec.config.timezone}"
+
+
+def _describe(run: RunFolder, run_id: str, spec: Spec, options: RunOptions, rehearsal: Rehearsal) -> None:
+    named_careless = rehearsal.name in map(agent_name, spec.config.careless)
+    caller = model_name(options.caller) if options.caller and options.agent != "reference" else None
+    stored = asdict(options) | {"agent": rehearsal.name, "scenarios": None}
+    row = {
+        "run_id": run_id,
+        "origin": "rehearsal",
+        "started_at": datetime.now(UTC),
+        "agent": rehearsal.name,
+        "careless": options.careless or options.without_policy or named_careless,
+        "without_policy": options.without_policy,
+        "caller": caller,
+        "judge": options.judge and model_name(options.judge),
+        "k": options.k,
+        "now": rehearsal.stage.now.astimezone(UTC),
+        "tools": to_json(rehearsal.toolbox.names),
+        "hashes": to_json(rehearsal.hashes),
+        "settings": to_json({"options": stored, "clock": _clock(spec)}),
+    }
+    run.write(RUNS, RUNS.frame([row]))
+    scenarios = PLAN.frame(
+        {
+            "run_id": run_id,
+            "scenario_id": scenario.id,
+            "play_hash": scenario.play_hash,
+            "scenario": scenario.model_dump_json(by_alias=True, exclude_defaults=True),
+        }
+        for scenario in rehearsal.scenarios.values()
+    )
+    trials = pl.select(trial=pl.int_range(1, options.k + 1))
+    plan = trials.join(scenarios.drop("trial"), how="cross", maintain_order="left_right")
+    run.write(PLAN, plan.with_columns(scenario=pl.when(trial=1).then("scenario")))
+    records = (
+        {"run_id": run_id, "records": name, "key": key, "value": to_json(record)}
+        for name, table in spec.seeds.items()
+        for key, record in table.items()
+    )
+    run.write(RECORDS, RECORDS.frame(records))
