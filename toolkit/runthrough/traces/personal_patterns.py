@@ -1,0 +1,52 @@
+"""Personal values that give themselves away in free text, by their shape or by the words before them."""
+
+import re
+
+from runthrough.traces.written_dates import MONTHS
+
+EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){0,6}\.[^\W\d_]{2,24}")
+KEY = re.compile(
+    r"""(?<![\w-])(?:[spr]k[-_](?:live_|test_|proj-|ant-)?|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|ASIA|AIza
+    |eyJ|(?i:bearer)\ )(?=[\w.-]{0,200}[\dA-Z])(?P<value>[\w-]{12,}(?:\.[\w-]{8,}){0,2})""",
+    re.VERBOSE,
+)
+_ALONE, _END = r"(?<![\w#$€£])(?<!\w[-.,/])", r"(?!\w|[-.,/]\d)"
+CARD = re.compile(rf"{_ALONE}[2-6]\d{{3}}(?:\d{{9,15}}|([ .-])(?:\d{{4}}\1\d{{4}}\1\d{{4}}|\d{{6}}\1\d{{4,5}})){_END}")
+NATIONAL_ID = re.compile(
+    rf"{_ALONE}(?:\d{{3}}-\d\d-\d{{4}}|[A-Z]{{2}}\d\d(?: [A-Z\d]{{4}}){{3,7}}(?: \d{{1,3}})?){_END}"
+)
+PHONE = re.compile(
+    rf"""{_ALONE}(?:\+\d(?:[ .()-]{{0,2}}\d){{7,14}}
+    |(?:1[ .-])?(?:\(\d{{3}}\)\ ?|\d{{3}}[ .-])\d{{3}}[ .-]\d{{4}}
+    |\(?0\d{{1,4}}\)?[ -]\d{{3,4}}[ -]?\d{{3,4}}|0\d(?:[ .]\d\d){{4}}){_END}""",
+    re.VERBOSE,
+)
+_LINK = r"[\s*:=\"']{1,6}(?:(?:is|was|it's|on|at|to)[\s*:\"']{1,6})?"
+SAID_PHONE = re.compile(
+    rf"\b(?:(?:tele)?phone|mobile|cell|tel|(?:call|reach|text|ring) (?:me|us)(?: back)?|my number)(?:[ _]number)?{_LINK}"
+    rf"(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:[ .()-]{{0,2}}\d){{6,14}}){_END}",
+    re.IGNORECASE,
+)
+SAID_SECRET = re.compile(
+    rf"\b(?:password|passcode|pin|cvv|cvc|api[ _]key|ssn|passport(?: number)?){_LINK}(?=[^\s\"']{{0,99}}\d)"
+    r"([^\s\"']{2,99}\w)",
+    re.IGNORECASE,
+)
+SAID_BIRTH = re.compile(r"(?:\bborn|\bdob|\bd\.o\.b|birth ?day|birth[ _]?date|of[ _]birth)\b(?=([^\n]{0,70}))", re.I)
+SAID_HANDLE = re.compile(rf"\b(?:user|customer|member)[ _]?(?:id|name){_LINK}([a-z]+[_.][a-z]+[_.]?\d*)", re.I)
+_NAME = r"[^\W\d_a-z][^\W\d_]+(?:['’-][^\W\d_]+)?"
+SAID_NAME = re.compile(
+    rf"(?:(?i:\b(?:my|his|her|their|full|first|last|passenger|customer)[ _]name(?:['’]s)?){_LINK}|\b(?:Mrs?|Ms|Dr)\.? "
+    rf"|(?i:\b(?:I['’]m|I am|this is) )(?={_NAME} {_NAME}))({_NAME}(?: {_NAME}){{0,2}})"
+    r"|(?i:\bmy name is )([a-z]+(?: [a-z]+)?)(?=$|[.,\n]| and\b)"
+)
+STREET_KINDS = "street|st|avenue|ave|road|rd|drive|dr|lane|ln|boulevard|blvd|way|court|ct|place|terrace|parkway|close"
+STREET = re.compile(rf"{_ALONE}\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]+|\d+(?:st|nd|rd|th)) ){{1,3}}(?i:{STREET_KINDS})\b")
+
+# Names that are also everyday words count as names only where the words around them say so.
+_EVERYDAY = f"""{MONTHS} will bill mark grace hope faith joy rose lily pat sue rob chase grant frank rich art ray dawn
+    summer amber ruby jack max miles page price cash case day week long short young white black brown green gray grey
+    king park hall hill wood stone lane field ford banks bell cook baker carter porter driver west north south best
+    love may sun son an do he so to no on in or go be my me we us the and you can man van von de la le del der di da
+    test user customer guest unknown none null not new one name first last card gift credit basic economy business"""
+EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
