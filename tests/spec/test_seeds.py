@@ -125,6 +125,8 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_key(read, tmp_path):
         ("o.csv", "Orders\norder_no;paid\n1;4", 'o.csv:2: no column "order_id". Did you mean "order_no"'),
         ("o.csv", "order_id,paid\n1,1,480", "o.csv:2: the row has 3 cells"),
         ("o.csv", 'order_id,note\n1,"open\n2,b', "o.csv:2: a quoted cell"),
+        ("o.csv", "order_id,item,paid\n1,desk,4\nTotal,,4", 'o.csv:3: "Total" looks like a row of totals'),
+        ("o.csv", 'order_id,seats,rate\n1,"1,2",1.125', 'rate "1.125" could be 1.125 or 1125'),
         ("o.csv", "order_id,a,a\n", 'columns are called "a"'),
         ("o.csv", "", "the file is empty"),
         ("o.jsonl", '{"order_id": 1}\n{"order_id": 2,}', "o.jsonl:2: not valid JSON"),
@@ -152,6 +154,11 @@ def test_settings_or_another_column_settle_an_ambiguity(read):
 @pytest.mark.parametrize("code", ["007", "+13125550100", "1234567890123456789", "12E3", "1.2.10", "1234-56-78", "NA"])
 def test_codes_stay_text(read, code):
     assert read(f"order_id,code\n1,{code}")["1"]["code"] == code
+
+
+@pytest.mark.parametrize("spelling", ["-4.5", "−4.5", "(4.50)", "4.5-", "-$4.50"])
+def test_negative_amounts_as_ledgers_write_them(read, spelling):
+    assert read(f"order_id,paid\n1,{spelling}")["1"]["paid"] == -4.5
 
 
 def test_a_key_may_have_several_fields(read):

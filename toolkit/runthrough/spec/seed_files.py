@@ -30,6 +30,7 @@ def read_rows(path: Path, label: str, name: str, records: Records) -> Rows:
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt", *WORKBOOKS):
         sheet = open_sheet(path, label=label, wanted=records.key, tab=records.sheet)
+        _refuse_totals(sheet, label, records)
         return _zipped(_typed(sheet, label, name, records)), lambda index: f"{label}:{sheet.cells[LINE][index]}"
     if suffix in (".jsonl", ".ndjson"):
         text = read_text(path, label=label, max_mb=MAX_MB)
@@ -45,6 +46,14 @@ def read_rows(path: Path, label: str, name: str, records: Records) -> Rows:
     return _objects(values, records, lambda index: f"{label}, record {index + 1}")
 
 
+def _refuse_totals(sheet: Sheet, label: str, records: Records) -> None:
+    """A last row keyed "Total" with gaps in it is a spreadsheet's sum, which tools would take for a record."""
+    for row in sheet.cells.tail(1).to_dicts():
+        key = row[records.key[0]] or ""
+        if key.rstrip(":").casefold() in ("total", "totals", "grand total", "sum") and None in row.values():
+            raise InputError(f'{label}:{row[LINE]}: "{key}" looks like a row of totals, not a record. Remove the row.')
+
+
 def _zipped(columns: dict[str, list[Any]]) -> list[Row]:
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
@@ -57,8 +66,10 @@ def _typed(sheet: Sheet, label: str, name: str, records: Records) -> dict[str, l
     filled = [cells for cells in blanked if cells.count() and cells.name.casefold() not in text]
     numbers = {cells.name: found for cells in filled if (found := number_readings(cells))}
     dates = {cells.name: found for cells in filled if cells.name not in numbers and (found := date_readings(cells))}
+    marks = _likely(records.decimal, numbers)
     # Where a decimal comma is usual, spreadsheets do not separate cells with commas.
-    marks = _likely(records.decimal, numbers) or ({"point"} if sheet.separator in (",", None) else set())
+    if records.decimal is None and sheet.separator in (",", None):
+        marks.add("point")
     orders = _likely(records.dates, dates)
     setting = f"Say which under records.{name} in runthrough.yaml:"
     columns = frame.to_dict(as_series=False)

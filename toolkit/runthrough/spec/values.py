@@ -52,6 +52,7 @@ def number_readings(cells: pl.Series) -> Readings:
         cells.str.replace(f"{_SPACE}*{_CURRENCY}{_SPACE}*", "")
         .str.replace(r"^\((.+)\)$", "-${1}")
         .str.replace("−", "-", literal=True)
+        .str.replace(r"^([^-]+)-$", "-${1}")
     )
     readings = {}
     for convention, mark, group in ("point", r"\.", ","), ("comma", ",", r"\."):
@@ -70,7 +71,7 @@ def date_readings(cells: pl.Series) -> Readings:
         return {}
     found = [lower.str.extract_groups(each).struct.unnest() for each in _SPELLINGS if lower.str.contains(each).any()]
     nothing = pl.Series([None] * len(cells), dtype=pl.String)
-    parts = pl.select(**{p: pl.coalesce(*(each[p] for each in found if p in each.columns), nothing) for p in _PARTS})
+    parts = pl.select(pl.coalesce(*(each[p] for each in found if p in each.columns), nothing).alias(p) for p in _PARTS)
     if parts["year"].null_count() > cells.null_count():
         return {}
     orders = {"day_first": ("first", "second"), "month_first": ("second", "first")}
