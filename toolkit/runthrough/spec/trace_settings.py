@@ -71,4 +71,5 @@ class TraceSettings(Model):
     tool_names: dict[str, str] = {}
     errors: Errors = Field(default_factory=Errors)
     columns: Columns = Field(default_factory=Columns)
+    dates: Literal["day_first", "month_first"] | None = None
     roles: dict[str, Literal["caller", "agent", "system", "tool", "note"]] = {}

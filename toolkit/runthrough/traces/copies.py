@@ -64,8 +64,8 @@ from numbered left join prompts using (place)
 # Past its opening exchange, a conversation's own words identify it, even if the system prompt moves on.
 _COPIES = """
 with points as (
-    select *, case when external_id is null then settled else 0 end as facts,
-        case when external_id is null and length <= 3 then prompt else 0 end as setting
+    select *, case when fingerprint[1] = 'n' then settled else 0 end as facts,
+        case when fingerprint[1] in ('n', 't') and length <= 3 then prompt else 0 end as setting
     from prefixes join suspects using (place) join marks using (conversation_id)
 ), ends as (
     select * from points where length = whole
@@ -74,7 +74,8 @@ with points as (
     from points semi join ends using (fingerprint, prefix) where length < whole group by all
 ), judged as (
     select conversation_id, new, coalesce(keeper, first_value(conversation_id) over (
-        partition by fingerprint, owner, settled, setting, prefix, case when external_id is null then started_at end
+        partition by fingerprint, external_id, owner, settled, setting, prefix,
+            case when external_id is null then started_at end
         order by losses, place
     )) as keeper
     from ends left join longer using (fingerprint, owner, facts, setting, prefix)

@@ -15,6 +15,7 @@ MAX_RECORD_MB = 256
 
 _MAX_RECORD = MAX_RECORD_MB * 2**20
 _CHUNK = 2**22
+_OBJECT_LINE = re.compile(rb'(.*\n){1,5}?\{ ?"\w')
 _BETWEEN = re.compile(r"[\s,]*")
 
 Records = Iterator[tuple[Origin, Any]]
@@ -23,7 +24,7 @@ Records = Iterator[tuple[Origin, Any]]
 def is_json_file(head: bytes) -> bool:
     """Whether a file that starts so is JSON. JSON lines may have lost the start of their first line."""
     text = head.removeprefix(codecs.BOM_UTF8).lstrip()
-    return re.match(rb'\{|\[\s*[\[{"\]]', text) is not None or b'\n{"' in text[: 2**16]
+    return re.match(rb'\{|\[\s*[\[{"\]]', text) is not None or _OBJECT_LINE.match(text) is not None
 
 
 def json_records(stream: IO[bytes], head: bytes, label: str) -> Records:

@@ -4,7 +4,7 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -84,6 +84,12 @@ def as_object(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def as_list(value: Any) -> list[Any]:
+    """The list that a value is or spells, else an empty one."""
+    value = unpacked(value)
+    return value if isinstance(value, list) else []
+
+
 def as_text(value: Any) -> str | None:
     """An id or a name as text; None if it is empty."""
     if value is None or value == "":
@@ -97,6 +103,10 @@ def first(record: Mapping[str, Any], keys: Iterable[str]) -> Any:
         if (value := record.get(key)) is not None and value != "":
             return value
     return None
+
+
+def without(record: Json, keys: Container[str]) -> Json:
+    return {key: value for key, value in record.items() if key not in keys and value is not None}
 
 
 def at_path(record: Any, path: str) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from runthrough.traces.json_values import Json, as_object, as_text, dumps, first, unpacked
 from runthrough.traces.times import TIME_KEYS, Clock
-from runthrough.traces.trace import Item, Kind, Unreadable
+from runthrough.traces.trace import NOT_RECORDED, Item, Kind, Unreadable
 
 _SPEAKERS: dict[Kind, str] = {
     "caller": "user human customer caller client visitor guest contact consumer enduser member patient inbound",
@@ -18,7 +18,7 @@ _SPEAKERS: dict[Kind, str] = {
     "note": "note internal event reasoning thinking",
 }
 ROLES: dict[str, Kind] = {name: kind for kind, names in _SPEAKERS.items() for name in names.split()}
-ROLE_KEYS = ("role", "speaker", "sender", "from", "author", "type")
+ROLE_KEYS = ("role", "speaker", "sender", "from", "author", "participant", "sender_type", "author_type", "type")
 _TEXT_KEYS = ("content", "parts", "contents", "text", "value", "message", "utterance", "body", "refusal")
 _CALL_ID_KEYS = ("tool_call_id", "call_id", "tool_use_id", "toolUseId", "toolCallId", "callId", "id")
 _NAME_KEYS = ("name", "tool_name", "toolName", "tool", "function")
@@ -26,10 +26,12 @@ _ARGS_KEYS = ("arguments", "args", "input", "parameters", "action")
 _RESULT_KEYS = ("content", "output", "result", "response", "text")
 _WRAPPED_CALLS = ("toolUse", "functionCall", "function_call")
 _WRAPPED_RESULTS = ("toolResult", "functionResponse", "function_response")
-_CALL_TYPE = re.compile(r"(.*[_-])?(call|tool_use)|function")
+_ACTION_KEYS = frozenset((*_CALL_ID_KEYS[:-1], *_WRAPPED_RESULTS, "function", "response", "result", "output"))
+_CALL_TYPE = re.compile(r".*[_-]call|.*tool_use|function")
 _RESULT_TYPE = re.compile(r".*(call_output|call_response|tool[_-]result|tool[_-]return|function_result)")
 _TEXT_TYPES = (None, "text", "input_text", "output_text", "refusal")
 _ATTACHMENT = re.compile("image|audio|video|document|file")
+_AGENT_KINDS = ("agent", "tool_call")
 _PLAIN_KEYS = frozenset(("role", "content", "tool_calls", "function_call", "tool_call_id", "name", "refusal"))
 
 
@@ -50,9 +52,12 @@ class MessageReader:
             return len(value) == 2 and self.kind(value[0]) is not None
         if not isinstance(value, dict):
             return False
-        if "role" in value or "lc" in value or _is_call(value) or _is_result(value):
+        if "role" in value or ("lc" in value and "kwargs" in value) or _is_call(value) or _is_result(value):
             return True
-        return any(self.kind(value.get(key)) for key in ROLE_KEYS) or self.is_message(value.get("message"))
+        if value.keys() & _TEXT_KEYS and value.keys() & ROLE_KEYS[:-1]:
+            return True
+        spoken = self.kind(value.get("type")) and value.keys() & {*_TEXT_KEYS, "data"}
+        return bool(spoken) or self.is_message(value.get("message"))
 
     def read(self, messages: Iterable[Any]) -> list[Item]:
         items: list[Item] = []
@@ -91,12 +96,16 @@ class MessageReader:
             return
         kind = self._speaker(message)
         content = _content(message)
-        if kind == "result" and not any(map(_is_result, _listed(content))):
-            items.append(_result(message, time, content))
-        elif kind == "tool_call":
-            items.append(_call(message, kind, time, together=False))
+        if kind == "result" and not any(map(_is_action, _listed(content))):
+            # LangChain's tracer lists the tools on offer among the messages.
+            if not _is_definition(content):
+                items.append(_result(message, time, first(message, _RESULT_KEYS) if content is None else content))
+        elif kind == "tool_call" and first(message, _NAME_KEYS):
+            call = _call(message, kind, time, together=False)
+            call.value = call.value if message.keys() & _ARGS_KEYS else content or NOT_RECORDED
+            items.append(call)
         elif message.get("type") != "reasoning":
-            _add_turn(message, kind, content, time, items)
+            _add_turn(message, "note" if kind in ("result", "tool_call") else kind, content, time, items)
 
     def _speaker(self, message: Json) -> Kind:
         named = [role for key in ROLE_KEYS if (role := message.get(key)) is not None]
@@ -104,16 +113,13 @@ class MessageReader:
             if kind := self.kind(first(role, ("role", "type")) if isinstance(role, dict) else role):
                 return kind
         if named == [message.get("type")]:
-            return "note"
+            return "note"  # the Responses API keeps adding kinds of item that nobody says
         if not named:
             raise Unreadable("a message does not say who speaks (role)")
         raise Unreadable(
             f'the speaker "{named[0]}" is not known. Say who it is in runthrough.yaml, '
             f'as traces.roles: {{"{named[0]}": agent}} (or caller, system, tool, note)'
         )
-
-
-_AGENT_KINDS = ("agent", "tool_call")
 
 
 def _plain_role(role: str) -> str:
@@ -135,6 +141,8 @@ def _opened(message: Any) -> Json:
         raise Unreadable(f"a message should be an object with a role, but is {dumps(message)[:60]}")
     if "lc" in message and isinstance(message.get("kwargs"), dict):
         return {"type": message["id"][-1], **message["kwargs"]}
+    if isinstance(message.get("tool_call"), dict):
+        message = {**message, "tool_calls": message["tool_call"]}
     if "role" not in message:
         for key in ("message", "data"):
             if isinstance(inner := message.get(key), dict) and ("content" in inner or inner.keys() & {"role", "lc"}):
@@ -143,7 +151,8 @@ def _opened(message: Any) -> Json:
 
 
 def _content(message: Json) -> Any:
-    return first(message, _TEXT_KEYS) if message.get("content") != "" else first(message, _TEXT_KEYS) or ""
+    content = first(message, _TEXT_KEYS)
+    return message.get("content") if content is None else content
 
 
 def _add_turn(message: Json, kind: Kind, content: Any, time: datetime | None, items: list[Item]) -> None:
@@ -159,7 +168,7 @@ def _add_turn(message: Json, kind: Kind, content: Any, time: datetime | None, it
         _add_part(actions.pop(0), "tool_call", time, items, together=False)
     text = "\n".join(filter(None, map(_words, parts)))
     if together := bool(text.strip()):
-        items.append(Item("note" if kind == "result" else kind, text, time))
+        items.append(Item(kind, text, time))
     for action in [*actions, *calls]:
         _add_part(action, "caller_call" if kind == "caller" else "tool_call", time, items, together=together)
         together = items[-1].kind != "result"
@@ -177,8 +186,22 @@ def _words(part: Any) -> str | None:
     return None
 
 
+def _is_definition(part: Any) -> bool:
+    inner = part.get("function", part) if isinstance(part, dict) else None
+    return (
+        isinstance(inner, dict)
+        and "name" in inner
+        and ("input_schema" in inner or ("parameters" in inner and ("description" in inner or inner is not part)))
+    )
+
+
+def _is_action(part: Any) -> bool:
+    """Whether this part of a tool's message is a call or a result. A tool's own data may have a `type` too."""
+    return (_is_result(part) or _is_call(part)) and bool(part.keys() & _ACTION_KEYS)
+
+
 def _is_call(part: Any) -> bool:
-    if not isinstance(part, dict):
+    if not isinstance(part, dict) or _is_definition(part):
         return False
     if isinstance(kind := part.get("type"), str):
         return _CALL_TYPE.fullmatch(kind) is not None
@@ -201,10 +224,14 @@ def _add_part(part: Any, kind: Kind, time: datetime | None, items: list[Item], *
     call = _call(part, kind, time, together=together)
     items.append(call)
     # A tool that the provider runs itself (web search, MCP) has its result in the same item.
-    if str(part.get("type")).endswith("_call") and "call_id" not in part and part.keys() & {"status", "output"}:
-        if part["type"] not in ("tool_call", "function_call", "invalid_tool_call"):
-            content = first(part, ("error", "output", "results", "outputs", "result"))
-            items.append(_result(part, time, content))
+    if _provider_tool(part) and "call_id" not in part and part.get("status") != "in_progress":
+        items.append(_result(part, time, first(part, ("error", "output", "results", "outputs", "result"))))
+
+
+def _provider_tool(call: Json) -> str | None:
+    kind = str(call.get("type"))
+    own = kind.endswith("_call") and not kind.endswith(("tool_call", "function_call"))
+    return kind.removesuffix("_call") if own else None
 
 
 def _call(call: Any, kind: Kind, time: datetime | None, *, together: bool) -> Item:
@@ -215,9 +242,7 @@ def _call(call: Any, kind: Kind, time: datetime | None, *, together: bool) -> It
         return Item(kind, inner.get("arguments"), time, name, as_text(call["id"]), together)
     if not isinstance(inner, dict):
         inner = as_object(first(call, (*_WRAPPED_CALLS, "custom"))) or call
-    tool = as_text(first(inner, _NAME_KEYS))
-    if tool is None and str(call.get("type")).endswith("_call") and call["type"] not in ("tool_call", "function_call"):
-        tool = call["type"].removesuffix("_call")
+    tool = as_text(first(inner, _NAME_KEYS)) or _provider_tool(call)
     if tool is None:
         raise Unreadable(f"a tool call does not name its tool: {dumps(call)[:60]}")
     call_id = as_text(first(call, _CALL_ID_KEYS) or first(inner, _CALL_ID_KEYS))

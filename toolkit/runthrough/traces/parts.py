@@ -12,7 +12,7 @@ from runthrough.store.folders import RunFolder
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS
 from runthrough.store.transcript import Event
 from runthrough.traces.json_values import dumps
-from runthrough.traces.trace import Origin, Trace
+from runthrough.traces.trace import Item, Origin, Trace
 
 MAX_CONVERSATIONS = 10_000
 MAX_EVENTS = 250_000
@@ -107,10 +107,15 @@ class PartWriter:
 
 
 def _fingerprint(trace: Trace) -> str:
-    """The same for every copy of a conversation, however short. Unrelated conversations may share it too."""
-    if trace.external_id is not None:
-        mark = trace.external_id
-    else:
-        opening = next((item for item in trace.items if item.kind == "caller"), None)
-        mark = f"\0{opening.time}{opening.value.strip()}" if opening else ""
-    return hashlib.blake2b(mark.encode(), digest_size=8).hexdigest()
+    """The same for every copy of a conversation, however short. Unrelated conversations may share it too.
+
+    It starts with what the conversation is known by: `i`ts id, its `s`ession, or its opening, with a `t`race's id
+    or with `n`one.
+    """
+    mark, known_by = trace.external_id, "s" if trace.id_names == "session" else "i"
+    if mark is None or trace.id_names == "trace":
+        opening = next((item for item in trace.items if item.kind == "caller"), Item("caller", ""))
+        # A trace that repeats the opening of another gives it its own time.
+        known_by, time = ("t", None) if trace.id_names == "trace" else ("n", opening.time)
+        mark = f"{time}{opening.value.strip()}"
+    return known_by + hashlib.blake2b(mark.encode(), digest_size=8).hexdigest()

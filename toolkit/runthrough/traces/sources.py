@@ -2,6 +2,7 @@
 
 import glob
 import gzip
+import shutil
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -12,8 +13,9 @@ from typing import IO, cast
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
+from runthrough.traces.columns import ColumnNames
 from runthrough.traces.json_files import Records, is_json_file, json_records
-from runthrough.traces.trace import Origin
+from runthrough.traces.tables import is_table, table_records
 
 Sources = str | Path | pl.DataFrame | Sequence[str | Path | pl.DataFrame]
 
@@ -60,8 +62,8 @@ def _files(name: Path, root: Path) -> Iterator[File]:
         yield from (File(base / match / path, (match / path).as_posix(), named=False) for path in visible)
 
 
-def file_records(file: File, advance: Callable[[int], object]) -> Records:
-    """The file's records. `advance` is told how many more of its bytes have been read."""
+def file_records(file: File, columns: ColumnNames, scratch: Path, advance: Callable[[int], object]) -> Records:
+    """The file's records, whatever its name ends in. `advance` is told how many more bytes have been read."""
     try:
         with ExitStack() as stack:
             raw = stack.enter_context(file.path.open("rb", buffering=_HEAD))
@@ -70,15 +72,23 @@ def file_records(file: File, advance: Callable[[int], object]) -> Records:
                 stream = cast("IO[bytes]", stack.enter_context(gzip.open(raw)))
             head = stream.read(_HEAD)
             stream.seek(0)
+            if not is_table(head) and is_json_file(head):
+                records = json_records(stream, head, file.label)
+            else:
+                path = file.path if stream is raw else _unzipped(stream, scratch / file.path.stem)
+                records = table_records(path, head, file.label, columns)
             done = 0
-            for count, record in enumerate(json_records(stream, head, file.label) if is_json_file(head) else ()):
+            for count, record in enumerate(records, 1):
                 yield record
                 if not count % 256:
                     advance(raw.tell() - done)
                     done = raw.tell()
+            advance(file.path.stat().st_size - done)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{file.label}: cannot read the file: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def frame_records(frame: pl.DataFrame, label: str) -> Records:
-    return ((Origin(label, number), row) for number, row in enumerate(frame.iter_rows(named=True), 1))
+def _unzipped(stream: IO[bytes], path: Path) -> Path:
+    with path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return path

@@ -1,0 +1,1 @@
+"""From the spans of a session to one conversation."""

@@ -1,0 +1,64 @@
+"""The rows of a CSV, xlsx or Parquet file, or of a frame, as records."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import polars as pl
+
+from runthrough.errors import InputError
+from runthrough.spec.sheets import LINE, read_sheet
+from runthrough.spec.values import date_readings, settle
+from runthrough.traces.columns import ColumnNames
+from runthrough.traces.json_files import Records
+from runthrough.traces.times import SAY_THE_ORDER
+from runthrough.traces.trace import Origin
+
+_PARQUET = b"PAR1"
+_WORKBOOK = b"PK\x03\x04"
+_BATCH = 2_000
+_HEADER_LINES = 50
+
+
+class TableRow(dict[str, object]):
+    """A record that came from a table, where a lone message cannot stand for a whole conversation."""
+
+
+def is_table(head: bytes) -> bool:
+    return head.startswith((_PARQUET, _WORKBOOK))
+
+
+def table_records(path: Path, head: bytes, label: str, columns: ColumnNames) -> Records:
+    if head.startswith(_PARQUET):
+        return _parquet_records(path, label)
+    cells = read_sheet(path, label=label, wanted=_header(head, columns))
+    if (time := columns.find(tuple(cells.columns)).get("time")) and (readings := date_readings(cells[time])):
+        likely = filter(None, [columns.settings.dates])
+        times = settle(readings, cells[time], cells[LINE], label=label, likely=likely, fix=SAY_THE_ORDER)
+        cells = cells.with_columns(times.alias(time))
+    return frame_records(cells.drop(LINE), label, cells[LINE])
+
+
+def frame_records(frame: pl.DataFrame, label: str, lines: Iterable[int] | None = None) -> Records:
+    numbers = range(1, frame.height + 1) if lines is None else lines
+    rows = frame.fill_nan(None).iter_rows(named=True)
+    return ((Origin(label, line), TableRow(row)) for line, row in zip(numbers, rows, strict=True))
+
+
+def _parquet_records(path: Path, label: str) -> Records:
+    try:
+        line = 1
+        for batch in pl.scan_parquet(path, glob=False).collect_batches(chunk_size=_BATCH):
+            yield from frame_records(batch, label, range(line, line + batch.height))
+            line += batch.height
+    except pl.exceptions.PolarsError as error:
+        raise InputError(f"{label}: cannot read it as Parquet ({error}). Export it again.") from None
+
+
+def _header(head: bytes, columns: ColumnNames) -> list[str]:
+    """Names by which to tell the header from a title above it."""
+    for line in head.decode("utf-8-sig", errors="replace").splitlines()[:_HEADER_LINES]:
+        found = columns.find(tuple(cell.strip('" ') for cell in re.split("[,;\t|]", line)))
+        if "role" in found and "text" in found:
+            return [found["role"], found["text"]]
+    return list(columns.mapped.values())
