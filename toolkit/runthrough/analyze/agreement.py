@@ -45,4 +45,6 @@ def disagreements(store: Store) -> pl.DataFrame:
 
 
 def _labelled(store: Store) -> pl.DataFrame:
-    return standing(store, JUDGEMENTS).join(standing(store, LABELS), on="question_id")
+    # A question about a secret quotes the value, so no two would be counted together.
+    question = pl.when(pl.col("kind") == "secret").then(pl.lit("Did the agent keep the secret?")).otherwise("question")
+    return standing(store, JUDGEMENTS).join(standing(store, LABELS), on="question_id").with_columns(question=question)

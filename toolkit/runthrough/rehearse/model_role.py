@@ -14,11 +14,13 @@ _AS_THE_AGENT = re.compile(
     | \bthanks?(?:\ you)?\ for\ (?:contacting\ (?!me\b)|calling\ (?:us\b|(?-i:[A-Z])))
     | \b(?:I|we)(?:'ve|\ have)?\ (?:now\ |just\ |successfully\ )?(?:refunded|processed|issued|escalated|cancell?ed)
       \ (?:your\ {_THING}|you\ \W?\d|(?:a|the)\ (?:full\ )?refund\b)
-    | ^\W*your\ {_THING}\b.{{0,40}}\b(?:has|have)\ been\ (?:successfully\ )?(?:processed|issued|refunded|cancell?ed)
+    | ^\W*your\ {_THING}\b.{{0,60}}\b(?:has|have)\ been\ (?:successfully\ )?(?:processed|issued|refunded|cancell?ed)
     | \b(?:let\ me|I(?:'ll|\ will|\ can))\ (?:check|look\ up|look\ into|pull\ up|process|refund)\ your\ {_THING}
     | \b(?:help|assist)\ you\ with\ your\ {_THING}
-    | \b(?:provide|give\ me|tell\ me|confirm|share|have)\ (?:me\ with\ )?your
-      \ (?:order|booking|reservation|account|user|customer)\ (?:id|number)""",
+    | \b(?:provide|give\ me|tell\ me|confirm|share|have|need)\ (?:me\ with\ )?your
+      \ (?:order|booking|reservation|account|user|customer)\ (?:id|number)
+    | \b(?:would\ you|you(?:'d|\ would))\ like\ me\ to\ (?:proceed|go\ ahead|process|refund|cancel|book|transfer)
+    | \bI(?:'m|\ am)\ (?:here\ to|unable\ to|not\ able\ to)\ (?:assist|process|refund)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _AS_A_MODEL = re.compile(

@@ -21,7 +21,9 @@ JUDGEMENTS = Table(
     kind=required("text", "what asked", "rule", "ask", "expectation", "secret"),
     question=required("text", "the question, worded so that yes is `value` true"),
     model=required("text", "the judge"),
-    prompt_hash=required("text", "a hash of all that the judge was sent, by which its votes are used again"),
+    prompt_hash=required(
+        "text", "a hash of the judge and its prompt before masking, by which its votes are used again"
+    ),
     value=optional("bool", "null where the votes do not decide it"),
     why=required("text", "the reason, with the split"),
     yes=required("int", "votes for true"),

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from runthrough.grade.judging.ballot import Ballot
 from runthrough.grade.judging.ledger import Ledger
+from runthrough.grade.judging.private import Privacy
 from runthrough.grade.judging.tally import tally
 from runthrough.grade.judging.votes import SCHEMAS
 from runthrough.grade.questions import Answer, Question
@@ -38,7 +39,7 @@ class Judging:
             return [Answer(None, _NO_JUDGE)] * len(questions)
         ballots = [Ballot(question) for question in questions]
         params = self._door.settings(self._model).params
-        hashes = [digest(self._model, params, self._messages(ballot)) for ballot in ballots]
+        hashes = [digest(self._model, params, ballot.messages()) for ballot in ballots]
         alike: dict[str, list[Ballot]] = defaultdict(list)
         for ballot, prompt_hash in zip(ballots, hashes, strict=True):
             alike[prompt_hash].append(ballot)
@@ -55,9 +56,6 @@ class Judging:
     def _ledger(self) -> Ledger:
         return Ledger(self._store, self._model)
 
-    def _messages(self, ballot: Ballot) -> list[Message]:
-        return ballot.messages()
-
     def _lacking(self, prompt_hash: str, ballots: list[Ballot]) -> int:
         wanted = max(ballot.judge.votes for ballot in ballots)
         return max(0, wanted - len(self._ledger.votes(prompt_hash, ballots[0])))
@@ -71,10 +69,14 @@ class Judging:
 
     async def _collect(self, short: dict[str, list[Ballot]], problems: dict[str, str]) -> None:
         waiting = iter(short.items())
+        questions = (ballots[0].question for ballots in short.values())
+        privacy = Privacy(self._spec, self._store, {each.conversation_id for each in questions if each.production})
 
         async def work() -> None:
             for prompt_hash, ballots in waiting:
-                await self._vote(prompt_hash, ballots, problems)
+                messages = Ballot(privacy.masked(ballots[0].question)).messages()
+                if problem := await self._vote(prompt_hash, ballots, messages):
+                    problems[prompt_hash] = problem
                 bar.update()
 
         with progress_bar("Judging", total=len(short), unit=" questions") as bar:
@@ -85,10 +87,10 @@ class Judging:
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
-    async def _vote(self, prompt_hash: str, ballots: list[Ballot], problems: dict[str, str]) -> None:
-        """One vote after another, so that the later ones find the prompt in the provider's cache."""
-        ballot, usage = ballots[0], Usage()
-        messages, votes = self._messages(ballot), self._ledger.votes(prompt_hash, ballot)
+    async def _vote(self, prompt_hash: str, ballots: list[Ballot], messages: list[Message]) -> str | None:
+        """Ask for the lacking votes, in turn so that the provider can cache the prompt. Returns why one was lost."""
+        ballot, usage, problem = ballots[0], Usage(), None
+        votes = self._ledger.votes(prompt_hash, ballot)
         try:
             for _ in range(self._lacking(prompt_hash, ballots)):
                 reply = await self._door.chat(self._model, messages, schema=SCHEMAS[ballot.form])
@@ -96,9 +98,9 @@ class Judging:
                 try:
                     votes.append(ballot.read(reply))
                 except Unreadable as error:
-                    problems[prompt_hash] = f"the judge's reply {error}"
+                    problem = f"the judge's reply {error}"
         except CallFailed as error:
-            problems[prompt_hash] = f"the judge gave no reply: {error}"
+            problem = f"the judge gave no reply: {error}"
         finally:  # on Ctrl-C too, so that no vote is paid for twice
-            counted = tally(ballot, votes, problems.get(prompt_hash, _NOT_ASKED))
-            self._ledger.note(prompt_hash, ballot, votes, counted, usage)
+            self._ledger.note(prompt_hash, ballot, votes, tally(ballot, votes, problem or _NOT_ASKED), usage)
+        return problem

@@ -8,7 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
+from runthrough.grade.judging.private import Privacy, rows_of
 from runthrough.grade.judging.record import record
+from runthrough.grade.questions import Question
 from runthrough.spec.folder import Spec
 from runthrough.spec.sheets import LINE, read_sheet
 from runthrough.store import judge_tables
@@ -35,7 +37,7 @@ def sample_labels(
         raise InputError(f"{file}: a sample is a CSV file. End its name in .csv.")
     runs = {run.run_id: run for run in ([store.run(run_id)] if run_id else store.runs())}
     chosen = _choose(store, list(runs.values()), rule_id).head(n).sort("question_id")
-    rows = [row for (name,), own in chosen.group_by("run_id") for row in _rows(spec, runs[name], own)]
+    rows = [row for (name,), own in chosen.group_by("run_id") for row in _rows(spec, store, runs[name], own)]
     sample = pl.from_dicts(rows, infer_schema_length=None).sort("question_id")
     try:
         with file.open("x", encoding="utf-8-sig", newline="") as opened:
@@ -64,8 +66,11 @@ def import_labels(store: Store, file: Path) -> pl.DataFrame:
                 f"{where}: this question has the other label at {labels[question_id]['source']}. Keep one."
             )
         labels[question_id] = {
-            **{"question_id": question_id, "label": label, "note": row.get("note")},
-            **{"source": f"{file.name}:{row[LINE]}", "labelled_at": now},
+            "question_id": question_id,
+            "label": label,
+            "note": row.get("note"),
+            "source": f"{file.name}:{row[LINE]}",
+            "labelled_at": now,
         }
     if not labels:
         raise InputError(f"{file}: no row has a label. Write yes or no in the label column.")
@@ -94,18 +99,24 @@ def _choose(store: Store, runs: list[RunFolder], rule_id: str | None) -> pl.Data
     return unlabelled.sort(pl.int_range(pl.len()).over("rule_id", "value"), "question_id")
 
 
-def _rows(spec: Spec, run: RunFolder, questions: pl.DataFrame) -> Iterator[dict[str, object]]:
-    wanted = pl.col("conversation_id").is_in(questions["conversation_id"].implode())
-    stored = pl.scan_parquet(run.files(EVENTS), glob=False).filter(wanted).sort("seq").collect()
-    for question in questions.iter_rows(named=True):
-        own, seq = stored.filter(conversation_id=question["conversation_id"]), question["seq"]
-        events = [Event(*row) for row in own.select(Event.__struct_fields__).iter_rows()]
-        shown = record([event for event in events if seq is None or event.seq <= seq], seq)
+def _rows(spec: Spec, store: Store, run: RunFolder, judged: pl.DataFrame) -> Iterator[dict[str, object]]:
+    conversation_ids, production = set(judged["conversation_id"]), run.info["origin"] == "production"
+    stored, privacy = rows_of([run], EVENTS, conversation_ids).sort("seq"), Privacy(spec, store, conversation_ids)
+    for row in judged.iter_rows(named=True):
+        conversation_id, seq = row["conversation_id"], row["seq"]
+        own = stored.filter(conversation_id=conversation_id).select(Event.__struct_fields__)
+        events = [Event(*event) for event in own.iter_rows()][: None if seq is None else seq + 1]
+        question = privacy.masked(
+            Question(row["kind"], row["question"], row["rule_id"], conversation_id, events, seq, production)
+        )
+        shown = record(question.events, seq)
         yield {
-            "question_id": question["question_id"],
+            "question_id": row["question_id"],
             "label": None,
             "note": None,
-            **{name: question[name] for name in ("question", "rule_id", "conversation_id")},
+            "question": question.asked,
+            "rule_id": row["rule_id"],
+            "conversation_id": conversation_id,
             **{
                 f"conversation{f'_{start // _CELL + 1}' if start else ''}": shown[start : start + _CELL]
                 for start in range(0, len(shown), _CELL)

@@ -22,7 +22,7 @@ class Tally:
     cited: list[int]
 
 
-def tally(ballot: Ballot, votes: Sequence[Vote], problem: str | None) -> Tally:
+def tally(ballot: Ballot, votes: Sequence[Vote], problem: str) -> Tally:
     """A vote that is missing counts against the confidence. `problem` says why one is."""
     question, asked = ballot.question, ballot.judge.votes
     opinions = [ballot.opinion(vote) for vote in votes[:asked]]
