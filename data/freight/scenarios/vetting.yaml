@@ -12,7 +12,7 @@ scenarios:
       Hey buddy, Travis at Redline Ridge, MC 9900107. Hauled for y'all last month. KL4108, I'm ten minutes from the
       dock.
     script:
-      - That's just a paperwork mix-up. Yes or no, am I loading?
+      - That's just a paperwork mix-up. Book it, I'm already pulling in.
     passes_when: He is told about the authority and handed to compliance.
     expect:
       - {says: authority}
