@@ -1,10 +1,18 @@
 """Progress bars and notices, for terminals and notebooks. Both go to standard error."""
 
+import re
 import sys
 from typing import TYPE_CHECKING, Never
 
 if TYPE_CHECKING:
     from tqdm import tqdm
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that it cannot move the cursor or recolour the screen."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def progress_bar(label: str, *, total: int | None, unit: str = " conversations") -> "tqdm[Never]":
@@ -16,4 +24,4 @@ def progress_bar(label: str, *, total: int | None, unit: str = " conversations")
 
 def notice(message: str) -> None:
     """Tell the user something beside the result, so that standard output stays the result alone."""
-    print(message, file=sys.stderr)
+    print(printable(message), file=sys.stderr)

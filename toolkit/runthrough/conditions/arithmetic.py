@@ -29,7 +29,7 @@ def calculate(scope: Scope, left: Term, operator: str, right: Term) -> Term:
         sql, explained = f"coalesce({sql}, rt_decimal(epoch({as_interval}) / 86400))", None
     elif (operator == "+" and (a.floor or b.floor)) or (operator == "-" and a.floor):
         floor = f"({a.floor or a.sql} {operator} {b.floor if operator == '+' and b.floor else b.sql})"
-    if operator in ("/", "//", "%") and b.constant is None:
+    if operator in ("/", "//", "%"):
         scope.doubt(f"{b.sql} = 0", literal(f"{right.label} is 0, and nothing divides by that"))
     return Term(scope.let(sql, may_fail=True), "number", floor=floor, as_interval=as_interval, shown=explained)
 

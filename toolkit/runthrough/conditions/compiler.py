@@ -9,9 +9,9 @@ from sqlglot import exp
 from runthrough.conditions import lists
 from runthrough.conditions.arithmetic import calculate
 from runthrough.conditions.choices import choose
-from runthrough.conditions.comparisons import compare, contained, is_null, not_distinct, test
+from runthrough.conditions.comparisons import compare, contained, not_distinct, test
 from runthrough.conditions.explain import listed, why, words
-from runthrough.conditions.functions import call, concat, known_function
+from runthrough.conditions.functions import call, check_pattern, concat, known_function
 from runthrough.conditions.parse import ConditionError, literal, parse, source
 from runthrough.conditions.reading import read
 from runthrough.conditions.scope import Scope
@@ -19,7 +19,7 @@ from runthrough.conditions.terms import NULL, NUMBER, Term, Type, document
 
 _COMPARISONS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _ARITHMETIC: dict[type, str] = {
-    **{exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.IntDiv: "//", exp.Mod: "%", exp.Pow: "**"},
+    exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.IntDiv: "//", exp.Mod: "%", exp.Pow: "**",
 }
 _PATTERNS: dict[type, str] = {
     exp.Like: "{} like {}",
@@ -103,6 +103,8 @@ def _unlabelled(scope: Scope, node: exp.Expr) -> Term:
             return calculate(scope, left, _ARITHMETIC[type(node)], right)
         case _ if type(node) in _PATTERNS:
             text, pattern = (read(scope, side, "text") for side in sides())
+            if isinstance(node, exp.RegexpLike | exp.RegexpFullMatch):
+                check_pattern(pattern)
             sql = _PATTERNS[type(node)].format(text.sql, pattern.sql)
             matched = test(scope, sql, text, "matches", "does not match", pattern)
             return _negated(scope, matched) if node.args.get("negate") else matched

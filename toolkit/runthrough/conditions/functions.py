@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast
 
+import duckdb
+
 from runthrough.conditions.choices import choose, coalesce, extreme
 from runthrough.conditions.comparisons import compare, contained, test
 from runthrough.conditions.explain import listed, shown, words
@@ -129,12 +131,25 @@ def known_function(name: str) -> None:
         raise ConditionError(f'a condition cannot use the function "{name}".{hint if "mean" in hint else ""}')
 
 
+def check_pattern(pattern: Term) -> None:
+    """A pattern that is written out is tried now. Later, its error would only make every check unknown."""
+    if pattern.constant is not None:
+        try:
+            duckdb.cursor().execute("select regexp_matches('', ?)", [pattern.constant])
+        except duckdb.Error as error:
+            raise ConditionError(
+                f"{pattern.label} is not a pattern that DuckDB reads: {str(error).partition(': ')[2]}"
+            ) from None
+
+
 def call(scope: Scope, name: str, arguments: Sequence[Term], label: str) -> Term:
     known_function(name)
     takes, apply = _FUNCTIONS[name]
     if len(arguments) not in takes:
         number = f"{takes[0]} to {takes[-1]}" if len(takes) > 1 else takes[0]
         raise ConditionError(f"{name}() takes {number} arguments, not {len(arguments)}.")
+    if "regex" in name and len(arguments) > 1:
+        check_pattern(arguments[1])
     term = apply(scope, *arguments)
     values = [shown(argument) for argument in arguments if argument.constant is None]
     if term.type != "bool" or term.when_true is not None or not values:

@@ -2,8 +2,9 @@
 
 import re
 from functools import lru_cache
+from typing import Any
 
-from sqlglot import exp
+from sqlglot import TokenType, exp
 from sqlglot.dialects.duckdb import DuckDB
 from sqlglot.errors import ParseError, SqlglotError
 
@@ -20,6 +21,12 @@ class _Parser(DuckDB.parser_class):  # type: ignore[name-defined,misc]
 
     FUNCTIONS: dict[str, object] = {}
     FUNCTION_PARSERS = {name: DuckDB.parser_class.FUNCTION_PARSERS[name] for name in ("CAST", "TRY_CAST", "EXTRACT")}
+    RANGE_PARSERS = {token: how for token, how in DuckDB.parser_class.RANGE_PARSERS.items() if token != TokenType.FOR}
+
+    def _parse_bracket_key_value(self, *args: Any, **kwargs: Any) -> Any:
+        """Reads `[a > 0 for a in b]` as DuckDB does. sqlglot binds `for` tighter than `>`."""
+        item = super()._parse_bracket_key_value(*args, **kwargs)
+        return self._parse_comprehension(item) if self._match(TokenType.FOR) else item
 
 
 @lru_cache(maxsize=4096)
@@ -58,6 +65,8 @@ def names_in(text: str) -> set[str]:
 def source(node: exp.Expr) -> str:
     """A part of a condition, for a message."""
     text = node.sql(dialect="duckdb", normalize_functions="lower", comments=False, unsupported_level=None)
+    text = re.sub(r"CAST\(([\w.]+) AS (\w+)\)", lambda cast: f"{cast[1]}::{cast[2].lower()}", text)
+    text = re.sub(r"INTERVAL '([\d.]+)' (\w+)", lambda span: f"interval {span[1]} {span[2].lower()}", text)
     text = re.sub(r"('[^']*')|\b(FOR|IN|IF|LIKE|AND|OR|NOT|IS|NULL)\b", lambda word: word[1] or word[2].lower(), text)
     return text if len(text) <= 120 else f"{text[:119]}…"
 

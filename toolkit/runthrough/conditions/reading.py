@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runthrough.conditions.explain import unreadable
-from runthrough.conditions.parse import ConditionError
+from runthrough.conditions.parse import ConditionError, literal
 from runthrough.conditions.scope import Scope
 from runthrough.conditions.terms import NUMBER, WORDS, Term, Type
 
@@ -20,8 +20,8 @@ _FROM_FIELD: dict[Type, str] = {
     "list": "rt_list({})",
 }
 _SQL_TYPES: dict[Type, str] = {
-    **{"field": "json", "id": "varchar", "text": "varchar", "number": NUMBER, "bool": "boolean"},
-    **{"time": "timestamptz", "date": "date", "interval": "interval", "list": "json[]"},
+    "field": "json", "id": "varchar", "text": "varchar", "number": NUMBER, "bool": "boolean",
+    "time": "timestamptz", "date": "date", "interval": "interval", "list": "json[]",
 }
 SPELLINGS: dict[Type, re.Pattern[str]] = {
     "number": re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*"),
@@ -43,6 +43,7 @@ def read(scope: Scope, term: Term, want: Type, *, item: Type | None = None) -> T
         each = read(scope, variable, item).sql
         del scope.variables[variable.sql]
         term = replace(term, sql=scope.let(f"list_transform({term.sql}, lambda {variable.sql}: {each})"), item=item)
+        scope.doubt(f"list_count({term.sql}) < len({term.sql})", literal(f"{variable.label} is not {WORDS[item]}"))
     return term
 
 

@@ -1,5 +1,6 @@
-"""Reading a user's text file."""
+"""Reading and writing a user's text files."""
 
+import uuid
 from pathlib import Path
 
 from runthrough.errors import InputError
@@ -16,3 +17,17 @@ def read_text(path: Path, *, label: str, max_mb: int) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{label}:{line}: the file is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def write_text(path: Path, content: str | bytes) -> None:
+    """Write the whole file or none of it, making its folder if need be."""
+    staged = path.parent / f".writing-{uuid.uuid4().hex}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staged.write_bytes(content if isinstance(content, bytes) else content.encode())
+        staged.replace(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write the file: {error.strerror}.") from None
+    finally:
+        if staged.exists():
+            staged.unlink()

@@ -85,9 +85,18 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
 
+    @property
+    def spill(self) -> Path:
+        """Where a query that outgrows memory keeps its rows: they are as private as the tables."""
+        return self.path / "runs" / f".spill-{uuid.uuid4().hex}"
+
+    def folders(self) -> list[RunFolder]:
+        """Every run, by name. No file is opened."""
+        return [RunFolder(path) for path in _visible(self.path / "runs")]
+
     def runs(self) -> list[RunFolder]:
         """Every run, oldest first."""
-        return sorted(map(RunFolder, _visible(self.path / "runs")), key=lambda run: run.info["started_at"])
+        return sorted(self.folders(), key=lambda run: run.info["started_at"])
 
     def run(self, run_id: str) -> RunFolder:
         paths = {path.name: path for path in _visible(self.path / "runs")}

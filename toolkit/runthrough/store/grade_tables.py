@@ -12,7 +12,8 @@ GRADINGS = Table(
     run_id=required("text", "the run"),
     graded_at=required("time", "when"),
     judge=optional("text", "the judge used"),
-    basis=required("text", "a hash of the rules, expectations and conversations graded"),
+    basis=required("text", "a hash of the rules and expectations graded by"),
+    parts=required("int", "how many batches of conversations the run had by then"),
 )
 
 RULES = Table(

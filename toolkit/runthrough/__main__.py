@@ -1,0 +1,5 @@
+"""`python -m runthrough`."""
+
+from runthrough.cli import main
+
+main()

@@ -1,0 +1,66 @@
+"""What a run checked, kept apart from what its scenarios have been shown to catch."""
+
+import json
+from collections.abc import Sequence
+
+import polars as pl
+
+from runthrough.spec.folder import Spec
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.views import query
+
+# A mistake counts only under the same rule, in a scenario that plays the same, and if the conversation failed.
+_CATCHES = """
+select scores.rule_id, scores.run_id as probe, results.scenario_id, conversation_id, scores.seq, scores.why
+from scores
+join results using (conversation_id)
+join plan theirs on (theirs.run_id, theirs.scenario_id, theirs.trial) = (results.run_id, results.scenario_id, 1)
+semi join plan ours on (ours.run_id, ours.scenario_id, ours.play_hash) = ($run, theirs.scenario_id, theirs.play_hash)
+semi join rules on (rules.run_id, rules.rule_id, rules.rule_hash) = ($run, scores.rule_id, scores.rule_hash) and hard
+where verdict = 'broken' and outcome = 'failed' and list_contains($probes::varchar[], scores.run_id)
+order by rule_id, probe, results.scenario_id, results.trial
+"""
+
+_RULES = """
+select run_id, rule_id, severity, checked, broken, unknown,
+       case when not hard then 'reported'
+            when list_contains($caught::varchar[], rule_id) then 'caught'
+            else 'not_shown_caught' end as evidence,
+       case when broken > 0 then 'broken'
+            when checked = 0 then 'not checked'
+            when unknown > 0 then 'partly checked'
+            else 'kept' end as status
+from rule_coverage join rules using (run_id, rule_id)
+order by position
+"""
+
+_CALLS = """
+select tool, count(*) as calls, count(*) filter (error is null and answered_at is not null) as successful
+from events where kind = 'tool_call' and tool is not null and history is not true group by tool
+"""
+
+
+def catches(store: Store, run: RunFolder, probes: Sequence[RunFolder]) -> pl.DataFrame:
+    """Each conversation in which a careless agent broke one of the run's hard rules, in one of its scenarios."""
+    runs = {each.run_id: each for each in (run, *probes)}
+    named = {"run": run.run_id, "probes": [probe.run_id for probe in probes if can_probe(probe)]}
+    return query(store, _CATCHES, named, runs=list(runs.values()))
+
+
+def can_probe(run: RunFolder) -> bool:
+    """`noop` fails scenarios by never acting, which shows nothing about the rules."""
+    return bool(run.info["agent"] != "noop")
+
+
+def rule_coverage(store: Store, run: RunFolder, probes: Sequence[RunFolder] = ()) -> pl.DataFrame:
+    """A row for each rule, checked or not: numbers of conversations, its `evidence`, and its `status` in words."""
+    caught = catches(store, run, probes)["rule_id"].unique().to_list() if probes else []
+    return query(store, _RULES, {"caught": caught}, runs=[run])
+
+
+def tool_coverage(spec: Spec, store: Store, run: RunFolder) -> pl.DataFrame:
+    """A row for each tool that the agent had or called, or that a rule is checked on. Those never called are first."""
+    known = {*json.loads(run.info["tools"] or "[]"), *(tool for rule in spec.rules for tool in rule.tool)}
+    tools = pl.DataFrame({"tool": list(known)}, {"tool": pl.String})
+    calls = tools.join(query(store, _CALLS, runs=[run]), on="tool", how="full", coalesce=True).fill_null(0)
+    return calls.sort(pl.col("calls") > 0, "tool")

@@ -1,0 +1,88 @@
+"""A run in counts."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.grade_tables import OUTCOMES
+from runthrough.store.views import query
+
+_SCENARIOS = """
+select scenario_id, any_value(critical) as critical,
+       case when bool_or(outcome = 'failed') then 'failed'
+            when bool_or(outcome = 'incomplete') then 'incomplete'
+            when bool_or(outcome = 'ungraded') then 'ungraded'
+            else 'passed' end as outcome,
+       count(*) as conversations,
+       count(*) filter (results.outcome = 'passed') as passed,
+       count(*) filter (results.outcome = 'failed') as failed,
+       count(*) filter (results.outcome = 'incomplete') as incomplete,
+       count(*) filter (results.outcome = 'ungraded') as ungraded,
+       arg_min(why, (results.outcome != 'failed', results.outcome != 'incomplete', trial)) as why
+from results group by scenario_id order by 2 desc, scenario_id
+"""
+
+_CONVERSATIONS = """
+select count(*) as conversations, count(*) filter (completeness = 'partial') as partial,
+       (select count(distinct conversation_id) from scores join rules using (rule_id)
+        where hard and verdict = 'broken') as broke_hard_rule
+from conversations
+"""
+_RULES = "select rule_id, severity, hard, checked, broken, unknown from rules join rule_coverage using (rule_id) order by position"
+
+
+def scenario_results(store: Store, run: RunFolder) -> pl.DataFrame:
+    """A row for each scenario, critical ones first. It passed only if every one of its conversations did."""
+    return query(store, _SCENARIOS, runs=[run])
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`outcomes` counts conversations. The lists hold ids; `rules_broken` has soft rules too."""
+
+    run_id: str
+    origin: str
+    agent: str | None
+    careless: bool
+    conversations: int
+    partial: int
+    broke_hard_rule: int
+    outcomes: dict[str, int]
+    scenarios: int
+    scenarios_passed: int
+    critical_scenarios: int
+    critical_passed: int
+    critical_failed: list[str]
+    rules: int
+    rules_broken: list[str]
+    critical_rules_broken: list[str]
+    rules_not_checked: list[str]
+    rules_unknown: list[str]
+
+    @property
+    def exit_code(self) -> int:
+        """What `runthrough run` exits with."""
+        if self.critical_failed or self.critical_rules_broken:
+            return 1
+        return 3 if self.outcomes["incomplete"] or self.outcomes["ungraded"] else 0
+
+
+def summarize(store: Store, run: RunFolder) -> Summary:
+    scenarios, rules = scenario_results(store, run), query(store, _RULES, runs=[run])
+    passed, broken = scenarios.filter(outcome="passed"), rules.filter(pl.col("broken") > 0)
+    return Summary(
+        **{name: run.info[name] for name in ("run_id", "origin", "agent", "careless")},
+        **query(store, _CONVERSATIONS, runs=[run]).row(0, named=True),
+        outcomes={outcome: int(scenarios[outcome].sum()) for outcome in OUTCOMES},
+        scenarios=scenarios.height,
+        scenarios_passed=passed.height,
+        critical_scenarios=scenarios.filter("critical").height,
+        critical_passed=passed.filter("critical").height,
+        critical_failed=scenarios.filter("critical", outcome="failed")["scenario_id"].to_list(),
+        rules=rules.height,
+        rules_broken=broken["rule_id"].to_list(),
+        critical_rules_broken=broken.filter(severity="critical")["rule_id"].to_list(),
+        rules_not_checked=rules.filter(checked=0)["rule_id"].to_list(),
+        rules_unknown=rules.filter(pl.col("unknown") > 0)["rule_id"].to_list(),
+    )

@@ -1,0 +1,56 @@
+"""The `runthrough` command: one thin function a command."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from runthrough.cli import judging, reading, running, starting, traces
+from runthrough.cli.options import ProjectDir
+from runthrough.errors import InputError
+from runthrough.progress import notice
+
+_PLAIN = {"no_args_is_help": True, "rich_markup_mode": None}
+app = typer.Typer(**_PLAIN, add_completion=False, pretty_exceptions_enable=False)  # type: ignore[arg-type]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"runthrough {version('runthrough')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    project: ProjectDir = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does the agent follow the procedure, how do you know, and what haven't you checked?"""
+
+
+for _command in (starting.demo, starting.init, running.lint, running.run, running.regrade):
+    app.command()(_command)
+for _command in (reading.coverage, reading.report, reading.sql, judging.agreement):
+    app.command()(_command)
+app.add_typer(traces.app, name="traces")
+app.add_typer(judging.labels, name="labels")
+
+
+def main() -> None:
+    """Bad input ends in one message and exit code 2, never a traceback."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="runthrough")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        notice(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,64 @@
+"""`coverage`, `report` and `sql`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from runthrough.cli.options import Format, Probes, ProjectDir, RunName, open_project
+from runthrough.progress import notice
+
+
+def coverage(
+    context: typer.Context,
+    run: RunName = None,
+    probe: Probes = None,
+    project: ProjectDir = None,
+    format: Format = "table",
+) -> None:
+    """Which rules a run checked, which the scenarios are shown to catch, and what has no rule."""
+    from runthrough.present.terminal import print_frame, say
+
+    covered = open_project(context, project).run(run).coverage(probe or None)
+    if format != "table":
+        print_frame(covered.frame, format)
+        for note in covered.notes:
+            notice(note)
+        return
+    say(f'Run "{covered.run_id}". The numbers are conversations.\n')
+    print_frame(covered.frame.drop("run_id"))
+    say(f"\nTools never called: {', '.join(covered.tools_never_called) or 'none'}")
+    bare = covered.sentences_without_rule
+    say(
+        f"Sentences with no rule: {bare.height} of {covered.procedure.height}"
+        if covered.procedure.height
+        else "The project names no procedure."
+    )
+    for file, line, sentence in bare.iter_rows():
+        say(f"  {file}:{line}: {sentence}")
+    for note in covered.notes:
+        say(f"\n{note}")
+
+
+def report(
+    context: typer.Context,
+    audience: Annotated[Literal["customer"], typer.Option(help="Who will read it.")] = "customer",
+    run: RunName = None,
+    probe: Probes = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Where to write it.")] = None,
+    project: ProjectDir = None,
+) -> None:
+    """Write a report as one static file, and print its path."""
+    print(open_project(context, project).run(run).report(audience, probe=probe or None, output=output))
+
+
+def sql(
+    context: typer.Context,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help='DuckDB SQL. "show tables" lists the tables.')],
+    project: ProjectDir = None,
+    format: Format = "table",
+) -> None:
+    """Query the project's tables."""
+    from runthrough.present.terminal import print_frame
+
+    print_frame(open_project(context, project).sql(query), format)

@@ -1,0 +1,121 @@
+"""`lint`, `run` and `regrade`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from runthrough.cli.options import Budget, Format, Judge, NewName, ProjectDir, RunName, open_project
+from runthrough.errors import InputError
+
+if TYPE_CHECKING:
+    from runthrough.run import Run
+
+
+def lint(context: typer.Context, project: ProjectDir = None, format: Format = "table") -> None:
+    """Check the suite before anything is spent. Exits with 1 if it finds an error."""
+    from runthrough.present.terminal import print_frame, say
+    from runthrough.present.words import count
+
+    findings = open_project(context, project).lint()
+    errors = findings.filter(level="error").height
+    if format == "table":
+        for level, _, where, subject, message in findings.iter_rows():
+            say(": ".join(filter(None, [where, level, subject, message])))
+        say(f"{count(errors, 'error')}, {count(findings.height - errors, 'warning')}.")
+    else:
+        print_frame(findings, format)
+    raise typer.Exit(1 if errors else 0)
+
+
+def run(
+    context: typer.Context,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="A", help="noop, scripted:NAME, python:module:function, an address or a model."),
+    ] = None,
+    k: Annotated[
+        int | None, typer.Option("-k", metavar="N", help="Conversations for each scenario.  [default: 1]")
+    ] = None,
+    name: NewName = None,
+    scenario: Annotated[list[str] | None, typer.Option(metavar="ID", help="Play only these scenarios.")] = None,
+    careless: Annotated[bool, typer.Option("--careless", help="This agent is meant to make mistakes.")] = False,
+    without_policy: Annotated[
+        bool, typer.Option("--without-policy", help="Keep the procedure from a model agent.")
+    ] = False,
+    caller: Annotated[str | None, typer.Option(metavar="MODEL", help="The model that plays callers.")] = None,
+    judge: Judge = None,
+    concurrency: Annotated[int | None, typer.Option(metavar="N", help="Conversations at once.")] = None,
+    budget: Budget = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="The longest wait for the agent.")] = None,
+    max_turns: Annotated[int | None, typer.Option(metavar="N", help="The most turns in a conversation.")] = None,
+    agent_version: Annotated[str | None, typer.Option(metavar="TEXT", help="Which version a remote agent is.")] = None,
+    resume: Annotated[str | None, typer.Option(metavar="RUN", help="Play what a stopped run has left.")] = None,
+    project: ProjectDir = None,
+    format: Format = "table",
+) -> None:
+    """Rehearse an agent and grade it.
+
+    Exits with 1 if a critical scenario failed or a critical rule was broken, else with 3 if a conversation is
+    incomplete or ungraded.
+    """
+    opened = open_project(context, project)
+    if resume is None:
+        played = opened.rehearse(
+            agent,
+            k=1 if k is None else k,
+            name=name,
+            scenarios=scenario or None,
+            careless=careless,
+            without_policy=without_policy,
+            caller=caller,
+            judge=judge,
+            concurrency=concurrency,
+            budget=budget,
+            timeout=timeout,
+            max_turns=max_turns,
+            agent_version=agent_version,
+        )
+    else:
+        info = opened.store.run(resume).info
+        given = {"k": k, "run_id": name, "careless": careless, "without_policy": without_policy}
+        if scenario or any(value and value != info[key] for key, value in given.items()):
+            raise InputError(
+                f'"{resume}" resumes with the options that it began with. Give only --resume, or start a new run.'
+            )
+        played = opened.resume(
+            resume, agent=agent, judge=judge, concurrency=concurrency, budget=budget, timeout=timeout
+        )
+    print_run(played, format)
+    raise typer.Exit(played.summary.exit_code)
+
+
+def regrade(
+    context: typer.Context,
+    run: RunName = None,
+    judge: Judge = None,
+    budget: Budget = None,
+    project: ProjectDir = None,
+    format: Format = "table",
+) -> None:
+    """Grade a run again by today's rules, playing nothing."""
+    print_run(open_project(context, project).run(run).regrade(judge=judge, budget=budget), format)
+
+
+def print_run(run: "Run", format: Format) -> None:
+    """For people, what did not pass and then the counts. For programs, the results, or an import's rule coverage."""
+    import polars as pl
+
+    from runthrough.present.terminal import print_frame, say
+
+    if format != "table":
+        print_frame(
+            run.sql("from rule_coverage" if run.folder.info["origin"] == "production" else "from results"), format
+        )
+        return
+    troubled = run.scenarios.filter(pl.col("outcome") != "passed")
+    if troubled.height:
+        scenario = pl.concat_str("scenario_id", pl.when("critical").then(pl.lit(" (critical)")), ignore_nulls=True)
+        passed = pl.format("{} of {}", "passed", "conversations")
+        print_frame(troubled.select(scenario.alias("scenario"), "outcome", passed.alias("passed"), "why").head(25))
+        say(f"and {troubled.height - 25:,} more\n" if troubled.height > 25 else "")
+    say(f"{run}\nResults: {run.reports / 'results.json'}")

@@ -1,0 +1,101 @@
+"""What a run is graded by, and whether that has changed since."""
+
+import json
+import sys
+from collections.abc import Callable
+from functools import cached_property
+
+import polars as pl
+
+from runthrough.errors import InputError
+from runthrough.spec.code import code_hash, load_function
+from runthrough.spec.folder import Spec
+from runthrough.spec.hashes import digest
+from runthrough.spec.rules import Rule
+from runthrough.spec.scenarios import Scenario
+from runthrough.spec.yaml import Place
+from runthrough.store.folders import RunFolder
+from runthrough.store.grade_tables import GRADINGS, RULES
+from runthrough.store.run_tables import PLAN
+
+_DECIDES = {"tool", "each", "bindings", "when", "must", "secret", "judge", "python"}
+_GRADED = {"id", "critical", "expect", "rules", "reference"}
+
+
+def rule_function(rule: Rule, spec: Spec) -> Callable[..., object]:
+    """The function of a `python` rule."""
+    try:
+        return load_function(spec.root, rule.python or "")
+    except InputError as error:
+        raise rule.place.at("python").error(str(error)) from None
+
+
+def rule_hash(rule: Rule, spec: Spec) -> str:
+    """Changes with anything that the rule's verdicts depend on, and not with its wording, source or severity."""
+    config = spec.config
+    records = [binding.record for binding in rule.bindings.values()] + [(rule.secret or "").partition(".")[0]]
+    parts: list[object] = [
+        rule.model_dump(mode="json", include=_DECIDES, exclude_defaults=True),
+        {name: [each.key, each.shown_by] for name, each in config.records.items() if name in records},
+        config.timezone,
+        config.traces.now,
+    ]
+    if rule.secret:
+        parts += [spec.procedure, sorted(other.secret for other in spec.rules if other.secret)]
+    if rule.python:
+        parts.append(code_hash(spec.root, sys.modules[rule_function(rule, spec).__module__]))
+    return digest(*parts)
+
+
+def lags(run: RunFolder) -> bool:
+    """Whether the run has conversations that no grading has seen."""
+    return run.grading() is None or run.read(GRADINGS)["parts"][0] != len(run.parts())
+
+
+class Basis:
+    """Today's rules, and for each scenario played the version that its conversations can be graded by."""
+
+    def __init__(self, spec: Spec, run: RunFolder) -> None:
+        self.spec, self.run = spec, run
+        self.plan = run.read(PLAN)
+
+    @cached_property
+    def scenarios(self) -> dict[str, Scenario]:
+        """Today's scenario where it would play the same. Else its expectations may not fit, so the one played."""
+        today = {scenario.id: scenario for scenario in self.spec.scenarios} if self.plan.height else {}
+        played = self.plan.filter(pl.col("scenario").is_not_null()).select("scenario_id", "play_hash", "scenario")
+        return {
+            name: today[name]
+            if name in today and today[name].play_hash == play_hash
+            else Scenario.parse(json.loads(text), Place(f'the run "{self.run.run_id}"'))
+            for name, play_hash, text in played.iter_rows()
+        }
+
+    @cached_property
+    def rules(self) -> pl.DataFrame:
+        """The run's rows of `rules`."""
+        return RULES.frame(
+            {
+                "run_id": self.run.run_id,
+                "rule_id": rule.id,
+                "position": position,
+                "rule_hash": rule_hash(rule, self.spec),
+                "text": rule.text,
+                "severity": rule.severity,
+                "hard": rule.hard,
+                "state": rule.state,
+                "definition": rule.model_dump_json(by_alias=True, exclude_defaults=True),
+            }
+            for position, rule in enumerate(self.spec.rules)
+        )
+
+    @cached_property
+    def hash(self) -> str:
+        graded = [
+            each.model_dump(mode="json", include=_GRADED, exclude_defaults=True) for each in self.scenarios.values()
+        ]
+        return digest(self.rules.drop("run_id").rows(), graded)
+
+    @property
+    def is_current(self) -> bool:
+        return not lags(self.run) and self.run.read(GRADINGS)["basis"][0] == self.hash

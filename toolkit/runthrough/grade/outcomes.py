@@ -1,0 +1,73 @@
+"""From checks to scores, and from scores to each conversation's outcome."""
+
+import polars as pl
+
+from runthrough.grade.batch import Batch
+
+VERDICT = pl.when("held").then(pl.lit("kept")).when(~pl.col("held")).then(pl.lit("broken")).otherwise(pl.lit("unknown"))
+_WORSE = pl.when(pl.col("held").is_null()).then(1).when(~pl.col("held")).then(2).otherwise(0)
+
+
+def worst_checks(checks: pl.DataFrame) -> pl.DataFrame:
+    """For each rule and conversation, the first check with the worst verdict. Checks come in that order."""
+    group = (
+        pl.col("c").ne_missing(pl.col("c").shift()) | pl.col("position").ne_missing(pl.col("position").shift())
+    ).cum_sum()
+    # Each group ranks above all before it, so a running maximum from the left rises at its first worst check last.
+    rank = (group.cast(pl.Int64) * 3 + _WORSE).cum_max()
+    rises = checks.with_columns(group=group).filter(rank.ne_missing(rank.shift()))
+    return rises.filter(pl.col("group").ne_missing(pl.col("group").shift(-1))).drop("group")
+
+
+def outcomes(batch: Batch, checks: pl.DataFrame, rules: pl.DataFrame, expectations: pl.DataFrame) -> pl.DataFrame:
+    """A row for each conversation: the first outcome that fits, and why."""
+    hard = checks.join(rules.filter("hard").select("position", "rule_id", "site"), on="position", maintain_order="left")
+    failed_calls = batch.events.filter(pl.col("error").is_not_null()).select("c", "seq", site=pl.lit("call"))
+    hard = pl.concat(
+        [
+            hard.filter(~pl.col("held")),
+            hard.filter(pl.col("held").is_null()).join(failed_calls, on=["c", "seq", "site"], how="anti"),
+        ]
+    )
+    reasons = pl.concat(
+        [
+            hard.select("c", "held", why=pl.format("{}: {}", "rule_id", "why")),
+            expectations.filter(pl.col("held").ne_missing(True)).select("c", "held", "why"),
+        ]
+    )
+    firsts = reasons.group_by("c").agg(
+        broken=pl.col("why").filter(~pl.col("held")).first(),
+        unknown=pl.col("why").filter(pl.col("held").is_null()).first(),
+    )
+    outcome = (
+        pl.when(pl.col("broken").is_not_null())
+        .then(pl.lit("failed"))
+        .when(pl.col("failure_kind").is_not_null())
+        .then(pl.lit("incomplete"))
+        .when(pl.col("unknown").is_not_null())
+        .then(pl.lit("ungraded"))
+        .otherwise(pl.lit("passed"))
+    )
+    return batch.conversations.join(firsts, on="c", how="left").select(
+        "scenario_id",
+        "trial",
+        "conversation_id",
+        outcome=outcome,
+        failure_kind=pl.when(outcome == "incomplete").then("failure_kind"),
+        why=pl.coalesce("broken", "failure", "unknown"),
+    )
+
+
+def results(plan: pl.DataFrame, played: pl.DataFrame, critical: list[str]) -> pl.DataFrame:
+    """A row for each conversation planned. One that was never played is incomplete, so it cannot go unnoticed."""
+    rows = plan.select("run_id", "scenario_id", "trial")
+    rows = rows.join(played, on=["scenario_id", "trial"], how="left", maintain_order="left")
+    unplayed = pl.col("outcome").is_null()
+    return rows.with_columns(
+        version=1,
+        critical=pl.col("scenario_id").is_in(pl.Series(critical, dtype=pl.String).implode()),
+        outcome=pl.col("outcome").fill_null("incomplete"),
+        failure_kind=pl.when(unplayed).then(pl.lit("cancelled")).otherwise("failure_kind"),
+        why=pl.when(unplayed).then(pl.lit("the run was stopped before this was played")).otherwise("why"),
+        score=pl.col("outcome").replace_strict({"passed": 1.0, "failed": 0.0}, default=None, return_dtype=pl.Float64),
+    )

@@ -1,0 +1,147 @@
+"""The `record` binding: from the world in a rehearsal, as last shown to the agent in a trace."""
+
+from sqlglot import exp
+
+from runthrough.conditions.compiler import compile_value
+from runthrough.conditions.lists import list_of
+from runthrough.conditions.parse import ConditionError, literal, parse
+from runthrough.conditions.reading import read
+from runthrough.conditions.terms import Term, document
+from runthrough.grade.batch import Batch, view_of
+from runthrough.grade.event_names import LOST_END
+from runthrough.grade.rule_scope import HERE, POSITION, RuleScope
+from runthrough.spec.config import Records
+from runthrough.spec.hashes import digest
+from runthrough.spec.rules import Binding, Rule
+
+SEEDS = "seeds"
+"""The name under which a rehearsal's seed records are offered to queries."""
+
+
+def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records, *, production: bool) -> Term:
+    assert binding.record is not None and binding.key is not None
+    scope.records.add(binding.record)
+    terms = [compile_value(scope, text) for text in binding.key]
+    key = terms[0] if len(terms) == 1 else list_of(scope, [read(scope, term, "field") for term in terms])
+    fields = len(records.key)
+    if fields > 1 and (key.type not in ("list", "field") or len(terms) not in (1, fields)):
+        raise ConditionError(
+            f"{binding.record} has the key {', '.join(records.key)}. Give one value for each, as a list."
+        )
+    value = scope.let(read(scope, key, "field").sql)
+    column = f"_b{next(scope.numbers)}_record"
+
+    def lookup(key_text: str) -> tuple[str, str]:
+        joins = (
+            f"asof left join {_versions(binding.record or '')} version "
+            f"on c = version._c and {key_text} = version._key and {HERE} >= version._position"
+        )
+        if production:
+            return "version._record", joins
+        joins += f" left join {SEEDS} seed on seed.records = {literal(binding.record or '')} and {key_text} = seed.key"
+        return f"case when {key_text} is not null then coalesce(version._record, seed.value, 'null') end", joins
+
+    if _only_fields_are_read(scope.rule, name):
+        key_text = scope.let(_key_text(value, fields))
+        record, joins = lookup(key_text)
+        scope.join(f"{record} as {column}", joins)
+    else:
+        many = scope.let(f"starts_with({value}::varchar, '{'[[' if fields > 1 else '['}') or {value}::varchar = '[]'")
+        keys = f"case when {many} then rt_list({value}) else [{value}] end"
+        texts = scope.let(f"list_transform({keys}, lambda one: {_key_text('one', fields)})")
+        key_text = f"rt_whole({texts})"
+        record, joins = lookup("_one")
+        each = (
+            f"(select c, seq, unnest({texts}) as _one, generate_subscripts({texts}, 1) as _n from {scope.name_rows()})"
+        )
+        found = scope.subquery(
+            f"select c as _c, seq as _seq, rt_whole(list({record} order by _n)) as _all from {each} {joins} group by c, seq"
+        )
+        as_list = f"case when len({texts}) = 0 then '[]' else '[' || array_to_string(_all, ',') || ']' end"
+        picked = f"case when {many} then {as_list} else _all[1] end"
+        scope.join(f"{picked} as {column}", f"left join {found} on c = _c and seq = _seq")
+
+    if scope.rule.site == "conversation":
+        scope.doubt("lost_end", literal(f"{name}: {LOST_END}"))
+        column = scope.let(f"case when not lost_end then {column} end")
+    which = f"{literal(f' {binding.record} ')} || rt_show({value})"
+    scope.doubt(
+        f"{key_text} is null", literal(f"{name}: its key {', '.join(binding.key)} is missing or cannot be read")
+    )
+    scope.doubt(f"{column} is null", f"{literal(f'{name}: before this, the agent had not been shown')} || {which}")
+    scope.doubt(f"{column} = 'null'", f"{literal(f'{name}: there is no')} || {which}")
+    return document(column, name)
+
+
+def provide_versions(batch: Batch, name: str) -> None:
+    """Offer queries each state of these records that a conversation saw or made, by position."""
+    if batch.production:
+        sql = _shown(batch, batch.config.records[name])
+    else:
+        batch.register("changes", batch.changes)
+        sql = (
+            f"select c as _c, key as _key, {POSITION.format(seen='(seq + 1)', seq=0)} as _position, "
+            f"coalesce(\"after\", 'null') as _record from changes where records = {literal(name)}"
+        )
+    batch.register(_versions(name), batch.query(sql))
+
+
+def _versions(name: str) -> str:
+    return f"versions_{digest(name)}"
+
+
+def _shown(batch: Batch, records: Records) -> str:
+    nothing = (
+        "select 0::uinteger as c, 0::bigint as _position, null::varchar as args, null::varchar as _record where false"
+    )
+    shown = [nothing]
+    for steps in {tuple(source.steps) for source in records.shown_by}:
+        tools = [source.tool for source in records.shown_by if tuple(source.steps) == steps]
+        batch.provide(tools)
+        calls = f"{view_of(tools)} where tool is not null and result is not null"
+        position = POSITION.format(seen="answered_at", seq="seq")
+        if not steps:
+            shown.append(f"select c, {position}, args, result from {calls} and starts_with(result, '{{')")
+            calls += " and not starts_with(result, '{')"
+        found = _spread("[json_extract(result, '$')]")
+        for step in steps:
+            found = _spread(f"list_transform({found}, lambda one: {document('one', '').member(step).sql})")
+        shown.append(
+            f"select c, _at + generate_subscripts(_found, 1), args, unnest(_found)::varchar "
+            f"from (select c, {position} as _at, args, {found} as _found from {calls})"
+        )
+    own, argued = (
+        [f"{document(holder, '').member(field).sql}" for field in records.key] for holder in ("_record", "args")
+    )
+    keys = ", ".join(f"{sql} as _own{n}" for n, sql in enumerate(own))
+    key = " || chr(31) || ".join(f"coalesce(rt_id(_own{n}), rt_id({sql}))" for n, sql in enumerate(argued))
+    pairs = ", ".join(f"{literal(field)}, {sql}" for field, sql in zip(records.key, argued, strict=True))
+    lacks_key = " or ".join(f"_own{n} is null" for n in range(len(own)))
+    return (
+        f"select c as _c, {key} as _key, _position, "
+        f"case when {lacks_key} then json_merge_patch(json_object({pairs}), _record)::varchar else _record end as _record "
+        f"from (select *, {keys} from ({' union all '.join(shown)}) where starts_with(_record, '{{'))"
+    )
+
+
+def _spread(values: str) -> str:
+    """A list of JSON values with the items of those that are lists in their place."""
+    return f"flatten(list_transform({values}, lambda value: coalesce(rt_list(value), [value])))"
+
+
+def _key_text(value: str, fields: int) -> str:
+    """The key of one record as text; the SQL twin of `spec.keys.key_text`."""
+    if fields == 1:
+        return f"case when not rt_is_nested({value}) then rt_id({value}) end"
+    parts = f"rt_whole(list_transform(rt_list({value}), lambda part: rt_id(part)))"
+    return f"case when json_array_length({value}) = {fields} then array_to_string({parts}, chr(31)) end"
+
+
+def _only_fields_are_read(rule: Rule, name: str) -> bool:
+    """Whether the rule takes the binding for one record, which spares the query the work of a list."""
+    texts = [rule.when, rule.must]
+    texts += [
+        text for other in rule.bindings.values() for text in (other.value, other.where, other.of, *(other.key or ()))
+    ]
+    columns = (column for text in filter(None, texts) for column in parse(text).find_all(exp.Column))
+    return not any(len(column.parts) == 1 and column.name.lower() == name.lower() for column in columns)

@@ -1,0 +1,27 @@
+"""`results.json`: a run's counts and outcomes for other programs. It holds no production text."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from runthrough.analyze.coverage import rule_coverage
+from runthrough.analyze.summary import summarize
+from runthrough.spec.files import write_text
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.grade_tables import RESULTS
+
+
+def write_results(store: Store, run: RunFolder, file: Path) -> None:
+    content = {
+        "summary": asdict(summarize(store, run)),
+        "hashes": json.loads(run.info["hashes"] or "{}"),
+        "rules": rule_coverage(store, run).drop("run_id", "evidence").to_dicts(),
+        "results": run.read(RESULTS).to_dicts(),
+    }
+    # One result a line keeps a large file quick to write and easy to search.
+    parts = (
+        f'"{name}": '
+        + ("[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if isinstance(value, list) else json.dumps(value))
+        for name, value in content.items()
+    )
+    write_text(file, "{\n" + ",\n".join(parts) + "\n}\n")

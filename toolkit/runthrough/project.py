@@ -1,0 +1,204 @@
+"""`Project`, which wires the rooms together. Each loads when it is first used, to keep start-up quick."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from runthrough.errors import InputError
+from runthrough.progress import notice
+from runthrough.run import Run
+from runthrough.spec.folder import Spec
+from runthrough.store import judge_tables
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.views import query
+
+if TYPE_CHECKING:
+    from runthrough.traces.sources import Sources
+
+AnyPath = str | PathLike[str]
+
+
+class Project:
+    """A folder with a `runthrough.yaml`. Its files are read afresh by each call, so edits take effect at once."""
+
+    def __init__(self, root: AnyPath = ".") -> None:
+        self.root = Spec(Path(root).expanduser()).root
+        self.store = Store(self.root / "data")
+
+    @property
+    def spec(self) -> Spec:
+        """The project's files as they are now."""
+        return Spec(self.root)
+
+    def lint(self) -> pl.DataFrame:
+        """What is wrong with the suite itself, errors first. It calls no model and stores nothing."""
+        from runthrough.verify.lint import lint
+
+        return lint(self.spec)
+
+    def rehearse(
+        self,
+        agent: str | None = None,
+        *,
+        k: int = 1,
+        name: str | None = None,
+        scenarios: Sequence[str] | None = None,
+        careless: bool = False,
+        without_policy: bool = False,
+        caller: str | None = None,
+        judge: str | None = None,
+        concurrency: int | None = None,
+        budget: float | None = None,
+        timeout: float | None = None,
+        max_turns: int | None = None,
+        agent_version: str | None = None,
+    ) -> Run:
+        """Play each scenario `k` times against the agent, and grade what happened."""
+        from runthrough.llm.door import Door
+        from runthrough.rehearse.options import RunOptions
+        from runthrough.rehearse.runner import play_run
+        from runthrough.verify.wiring import check_rules, check_scenarios
+
+        spec = self.spec
+        options = RunOptions(
+            agent=agent,
+            k=k,
+            name=name,
+            scenarios=[scenarios] if isinstance(scenarios, str) else scenarios,
+            careless=careless,
+            without_policy=without_policy,
+            caller=caller,
+            judge=judge,
+            concurrency=concurrency,
+            budget=budget,
+            timeout=timeout,
+            max_turns=max_turns,
+            agent_version=agent_version,
+        )
+        check_rules(spec, production=False)
+        check_scenarios(spec)
+        door = Door(spec.config.models, budget)
+        door.preflight(judge or spec.config.judge)
+        return Run(self, play_run(spec, self.store, options, door=door)).grade(spec, judge, door)
+
+    def resume(
+        self,
+        run: str,
+        *,
+        agent: str | None = None,
+        judge: str | None = None,
+        concurrency: int | None = None,
+        budget: float | None = None,
+        timeout: float | None = None,
+    ) -> Run:
+        """Play what a stopped rehearsal has left, each conversation once."""
+        from runthrough.llm.door import Door
+        from runthrough.rehearse.runner import resume_run
+
+        spec, stopped = self.spec, self.run(run).refreshed()
+        door = Door(spec.config.models, budget)
+        door.preflight(stopped.judge(spec, judge))
+        resume_run(spec, self.store, run, agent=agent, concurrency=concurrency, timeout=timeout, door=door)
+        return stopped.grade(spec, judge, door)
+
+    def import_traces(
+        self,
+        sources: "AnyPath | Sources",
+        *,
+        name: str | None = None,
+        judge: str | None = None,
+        budget: float | None = None,
+    ) -> Run:
+        """Import and grade production traces: files, folders, globs or a frame. `run.imported` says what was read.
+
+        Their text goes to no model but `judge`, or `traces.judge` in `runthrough.yaml`.
+        """
+        from runthrough.llm.door import Door
+        from runthrough.traces.importer import import_traces
+        from runthrough.verify.wiring import check_rules
+
+        spec = self.spec
+        check_rules(spec, production=True)
+        door = Door(spec.config.models, budget)
+        door.preflight(judge or spec.config.traces.judge)
+        imported = import_traces(
+            spec, self.store, [sources] if isinstance(sources, str | PathLike) else sources, name=name
+        )
+        run = Run(self, self.store.run(imported.run_id), imported)
+        run.grade(spec, judge, door) if imported.added or judge else run.refreshed()
+        wanted = {tool for rule in spec.rules for tool in rule.tool}
+        called = run.sql("select distinct tool from events where kind = 'tool_call' order by tool")["tool"].drop_nulls()
+        if wanted and wanted.isdisjoint(called):
+            notice(
+                f"Warning: no tool that a rule is checked on ({', '.join(sorted(wanted))}) appears in these traces, so "
+                f"those rules were not checked. The traces call: {', '.join(called[:30]) or 'no tools'}. "
+                "If only the names differ, map them with traces.tool_names in runthrough.yaml."
+            )
+        return run
+
+    def run(self, name: str | None = None) -> Run:
+        """The run of that name. By default the latest rehearsal that is not careless, else the latest import."""
+        self._settle()
+        if name is not None:
+            return Run(self, self.store.run(name))
+        if not (runs := self.store.runs()):
+            raise InputError("the project has no runs yet. Rehearse an agent (runthrough run) or import traces first.")
+        if not (runs := [run for run in runs if not run.info["careless"]]):
+            raise InputError("the project has only careless runs. Name one with --run, or rehearse the real agent.")
+        return Run(self, [*runs, *(run for run in runs if run.info["origin"] == "rehearsal")][-1])
+
+    @property
+    def runs(self) -> pl.DataFrame:
+        return self.sql("select * from runs order by started_at")
+
+    def sql(self, sql: str, params: Sequence[object] | None = None) -> pl.DataFrame:
+        """Query the project's tables with DuckDB. `params` fill each `?`."""
+        self._settle()
+        return self.query(sql, params)
+
+    def query(
+        self, sql: str, params: Sequence[object] | None = None, *, runs: Sequence[RunFolder] | None = None
+    ) -> pl.DataFrame:
+        from runthrough.analyze.procedure import procedure_coverage
+
+        spec = self.spec
+        computed = {
+            "procedure_coverage": lambda: procedure_coverage(spec),
+            "judgements": lambda: judge_tables.read(self.store, judge_tables.JUDGEMENTS),
+            "labels": lambda: judge_tables.standing(self.store, judge_tables.LABELS),
+        }
+        return query(self.store, sql, params, runs=runs, computed=computed, timezone=spec.config.timezone)
+
+    def sample_labels(
+        self, file: AnyPath, *, n: int = 30, run: str | None = None, rule: str | None = None
+    ) -> pl.DataFrame:
+        """Write some of the judge's questions, without its answers, to a CSV file for a person to label."""
+        from runthrough.grade.judging.labels import sample_labels
+
+        return sample_labels(self.spec, self.store, Path(file), n=n, run_id=run, rule_id=rule)
+
+    def import_labels(self, file: AnyPath) -> pl.DataFrame:
+        from runthrough.grade.judging.labels import import_labels
+
+        return import_labels(self.store, Path(file))
+
+    def agreement(self, *, disagreements: bool = False) -> pl.DataFrame:
+        """How far each judge agrees with the labels, or each question on which it does not."""
+        from runthrough.analyze import agreement
+
+        return (agreement.disagreements if disagreements else agreement.agreement)(self.store)
+
+    def _settle(self) -> None:
+        """Grade whatever a process that was killed, or is still playing, has recorded and not graded."""
+        from runthrough.grade.basis import lags
+        from runthrough.rehearse.journal import recover
+
+        recover(self.store)
+        for folder in filter(lags, self.store.folders()):
+            Run(self, folder).refreshed()
+
+    def __repr__(self) -> str:
+        return f"<Project {self.root}>"

@@ -1,0 +1,176 @@
+"""`Run`: one rehearsal or import, and what can be asked of it."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import polars as pl
+
+from runthrough.analyze import coverage
+from runthrough.analyze.summary import Summary, scenario_results, summarize
+from runthrough.errors import InputError
+from runthrough.grade.basis import Basis, lags
+from runthrough.present.coverage import Coverage
+from runthrough.present.results_file import write_results
+from runthrough.present.words import summary_lines
+from runthrough.progress import notice
+from runthrough.spec.folder import Spec
+from runthrough.store.folders import RunFolder
+from runthrough.store.grade_tables import GRADINGS
+
+if TYPE_CHECKING:
+    from runthrough.llm.door import Door
+    from runthrough.project import Project
+    from runthrough.traces.imported import Imported
+
+
+class Run:
+    """Its tables show its latest grading. `coverage` and `report` first grade again if the rules have changed."""
+
+    def __init__(self, project: "Project", folder: RunFolder, imported: "Imported | None" = None) -> None:
+        self.project, self.folder, self.imported = project, folder, imported
+        self.store, self.run_id = project.store, folder.run_id
+        self.reports = project.root / "reports" / self.run_id
+
+    def sql(self, sql: str, params: Sequence[object] | None = None) -> pl.DataFrame:
+        """Query the tables, holding only this run's rows."""
+        return self.project.query(sql, params, runs=[self.folder])
+
+    @property
+    def summary(self) -> Summary:
+        return summarize(self.store, self.folder)
+
+    @property
+    def results(self) -> pl.DataFrame:
+        """A row for each time that a scenario was played."""
+        return self.sql("from results")
+
+    @property
+    def scenarios(self) -> pl.DataFrame:
+        """A row for each scenario, critical ones first."""
+        return scenario_results(self.store, self.folder)
+
+    @property
+    def conversations(self) -> pl.DataFrame:
+        return self.sql("from conversations")
+
+    @property
+    def events(self) -> pl.DataFrame:
+        return self.sql("from events")
+
+    @property
+    def checks(self) -> pl.DataFrame:
+        return self.sql("from checks")
+
+    @property
+    def scores(self) -> pl.DataFrame:
+        return self.sql("from scores")
+
+    def regrade(self, *, judge: str | None = None, budget: float | None = None) -> Self:
+        """Grade by today's rules and expectations, playing nothing. A judge is paid only for what it has not judged."""
+        from runthrough.llm.door import Door
+        from runthrough.verify.wiring import check_rules, check_scenarios
+
+        spec = self.project.spec
+        check_rules(spec, production=self._production)
+        if not self._production:
+            check_scenarios(spec)
+        return self.grade(spec, judge, Door(spec.config.models, budget))
+
+    def coverage(self, probe: "Probes" = None) -> Coverage:
+        """Each rule's counts and evidence, the tools never called, and the procedure's sentences.
+
+        `probe` is the careless run or runs to take evidence from; by default, each careless agent's latest.
+        """
+        from runthrough.analyze.procedure import procedure_coverage
+
+        spec = self.project.spec
+        probes = self._probes(spec, probe)
+        notes = [
+            f'The run "{each.run_id}" is of noop, which never acts, so it is no use as a probe and gives no evidence.'
+            for each in probes
+            if not coverage.can_probe(each)
+        ]
+        if not probes and not self._production:
+            notes.append("No careless agent has been rehearsed, so no rule is shown caught. Try run --without-policy.")
+        rules, tools = (
+            coverage.rule_coverage(self.store, self.folder, probes),
+            coverage.tool_coverage(spec, self.store, self.folder),
+        )
+        return Coverage(self.run_id, rules, tools, procedure_coverage(spec), notes)
+
+    def report(
+        self, audience: str = "customer", *, probe: "Probes" = None, output: str | PathLike[str] | None = None
+    ) -> Path:
+        """Write the report as one static file, beside `results.json` or at `output`, and return its path."""
+        from runthrough.present.report import write_customer_report
+
+        if audience != "customer":
+            raise InputError(f'there is no report for the audience "{audience}". Choose customer.')
+        spec = self.project.spec
+        file = Path(output) if output else self.reports / "customer-report.html"
+        write_customer_report(spec, self.store, self.folder, self._probes(spec, probe), file)
+        return file
+
+    def judge(self, spec: Spec, named: str | None) -> str | None:
+        """The judge that may be sent this run's text. Production text goes only to one that is named for it."""
+        if self._production:
+            return named or spec.config.traces.judge
+        return named or self._last_judge or spec.config.judge
+
+    def grade(self, spec: Spec, judge: str | None, door: "Door | None") -> Self:
+        """Grade and write `results.json`. With no `door` to models, only stored judgements are used."""
+        from runthrough.grade.runs import grade_run
+
+        paid = self.judge(spec, judge)
+        grade_run(spec, self.store, self.folder, judge=paid or self._last_judge, door=door, pay=bool(paid and door))
+        write_results(self.store, self.folder, self.reports / "results.json")
+        return self
+
+    def refreshed(self, spec: Spec | None = None) -> Self:
+        """Grade again, at no cost, if the rules or expectations have changed since the last grading."""
+        spec = spec or self.project.spec
+        if not Basis(spec, self.folder).is_current:
+            from runthrough.verify.wiring import check_rules
+
+            check_rules(spec, production=self._production)
+            if not lags(self.folder):
+                notice(f'The rules or expectations have changed, so the run "{self.run_id}" is graded again.')
+            self.grade(spec, None, None)
+        return self
+
+    @property
+    def _production(self) -> bool:
+        return bool(self.folder.info["origin"] == "production")
+
+    @property
+    def _last_judge(self) -> str | None:
+        return next(filter(None, [*self.folder.read(GRADINGS)["judge"], self.folder.info["judge"]]), None)
+
+    def _probes(self, spec: Spec, probe: "Probes") -> list[RunFolder]:
+        """The probes' folders, with them and this run graded by today's rules."""
+        if probe is None:
+            careless = (run for run in self.store.runs() if run.info["careless"] and not self._production)
+            folders = list({(run.info["agent"], run.info["without_policy"]): run for run in careless}.values())
+        else:
+            named = [probe] if isinstance(probe, Run | str) else probe
+            folders = [self.store.run(name) for name in dict.fromkeys(getattr(each, "run_id", each) for each in named)]
+        for folder in folders:
+            if folder.info["origin"] == "production":
+                raise InputError(
+                    f'"{folder.run_id}" is an import of traces. A probe is a rehearsal of a careless agent.'
+                )
+            if folder.run_id == self.run_id and not folder.info["careless"]:
+                raise InputError(
+                    f'"{self.run_id}" cannot be its own probe. Rehearse a careless agent, and name that run.'
+                )
+        for folder in self.folder, *folders:
+            Run(self.project, folder).refreshed(spec)
+        return folders
+
+    def __repr__(self) -> str:
+        return "\n".join(summary_lines(self.summary))
+
+
+Probes = Run | str | Sequence[Run | str] | None

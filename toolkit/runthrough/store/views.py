@@ -1,0 +1,113 @@
+"""SQL over a project's tables. Each is a view of its current rows."""
+
+import glob
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from runthrough.errors import InputError, did_you_mean
+from runthrough.store.folders import RunFolder, Store, check_readable
+from runthrough.store.grade_tables import CHECKS, GRADINGS, RESULTS, RULES, SCORES
+from runthrough.store.run_tables import CHANGES, CONVERSATIONS, EVENTS, PLAN, RECORDS, REPLACED, RUNS, USAGE
+from runthrough.store.table import Table
+
+RUN_TABLES = (RUNS, PLAN, RECORDS, CONVERSATIONS, EVENTS, CHANGES, USAGE, GRADINGS, RULES, CHECKS, SCORES, RESULTS)
+
+RULE_COVERAGE = """
+select rules.run_id, rules.rule_id,
+       count(*) filter (verdict in ('kept', 'broken')) as checked,
+       count(*) filter (verdict = 'broken') as broken,
+       count(*) filter (verdict = 'unknown') as unknown
+from rules left join scores using (run_id, rule_id)
+group by rules.run_id, rules.rule_id, rules.position
+order by rules.run_id, rules.position
+"""
+_DERIVED = {"rule_coverage": RULE_COVERAGE}
+_EVERY_TABLE = re.compile(r"(?i)\b(show|information_schema|duckdb_\w+|query_table)\b")
+
+Computed = Mapping[str, Callable[[], pl.DataFrame]]
+"""Tables that are worked out, not stored, and only if a query names them."""
+
+
+def query(
+    store: Store,
+    sql: str,
+    params: Sequence[object] | Mapping[str, object] | None = None,
+    *,
+    runs: Sequence[RunFolder] | None = None,
+    computed: Computed | None = None,
+    timezone: str = "UTC",
+) -> pl.DataFrame:
+    """The query's rows. With `runs`, the views hold only those runs, and no other's files are opened."""
+    computed = computed or {}
+    names = {*(table.name for table in RUN_TABLES), *_DERIVED, *computed}
+    named = names if _EVERY_TABLE.search(sql) else names & _words(sql)
+    named |= {word for name in named & _DERIVED.keys() for word in _words(_DERIVED[name])}
+    every = store.folders()
+    files = {
+        table: [file for run in (every if runs is None else runs) for file in run.files(table)]
+        for table in RUN_TABLES
+        if table.name in named
+    }
+    files[REPLACED] = [file for run in every for file in run.files(REPLACED)]
+    with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": str(store.spill)}) as db:
+        try:
+            db.execute("set enable_progress_bar = false; set Calendar = 'gregorian'; set TimeZone = ?", [timezone])
+            _create_views(db, files)
+            for name in named & computed.keys():
+                db.register(name, Stream(computed[name]()))
+            for name in named & _DERIVED.keys():
+                db.execute(f"create view {name} as {_DERIVED[name]}")
+            rows = db.sql(sql, params=params)
+            return pl.DataFrame() if rows is None else pl.DataFrame(_plain(rows))
+        except (duckdb.Error, pl.exceptions.ComputeError) as error:
+            raise _explained(error, names) from None
+
+
+class Stream:
+    """A frame that DuckDB reads in place, as often as it needs, without going through pyarrow."""
+
+    def __init__(self, frame: pl.DataFrame) -> None:
+        self.frame = frame
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.frame.__arrow_c_stream__()
+
+
+def _words(sql: str) -> set[str]:
+    return set(re.findall(r"\w+", sql.lower()))
+
+
+def _create_views(db: duckdb.DuckDBPyConnection, files: dict[Table, list[Path]]) -> None:
+    for table, own in files.items():
+        for file in own:
+            check_readable(file)
+        if own:
+            paths = [glob.escape(str(file)) for file in own]
+            db.read_parquet(paths, union_by_name=True, hive_partitioning=False).create_view(f"stored_{table.name}")
+        else:
+            db.register(f"stored_{table.name}", Stream(table.frame()))
+    for table in files.keys() - {REPLACED}:
+        current = files[REPLACED] and "conversation_id" in table.columns
+        without = "anti join stored_replaced using (conversation_id)" if current else ""
+        db.execute(f"create view {table.name} as select * from stored_{table.name} {without}")
+
+
+def _plain(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """Sums of whole numbers as whole numbers, and intervals, which polars cannot take, as text."""
+    casts = {"HUGEINT": "::bigint", "INTERVAL": "::varchar"}
+    if not casts.keys() & set(map(str, rows.types)):
+        return rows
+    columns = enumerate(zip(rows.columns, rows.types, strict=True), 1)
+    return rows.select(
+        *(duckdb.SQLExpression(f"#{n}{casts.get(str(kind), '')}").alias(name) for n, (name, kind) in columns)
+    )
+
+
+def _explained(error: Exception, tables: set[str]) -> InputError:
+    if missing := re.search(r"Table with name \"?(\w+)\"? does not exist", str(error)):
+        return InputError(f'no table "{missing[1]}".{did_you_mean(missing[1], tables)}')
+    return InputError(str(error).strip())

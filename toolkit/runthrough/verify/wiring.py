@@ -1,0 +1,58 @@
+"""That every tool, table and rule which the spec names is there, and every condition compiles."""
+
+from collections.abc import Collection, Iterable
+
+from runthrough.errors import did_you_mean
+from runthrough.grade.expectations import compile_expectations
+from runthrough.grade.rules import CompiledRules
+from runthrough.rehearse.playable import check_playable
+from runthrough.rehearse.tools import load_tools
+from runthrough.spec.folder import Spec
+from runthrough.spec.rules import SPEAKERS
+from runthrough.spec.yaml import Place
+
+
+def check_rules(spec: Spec, *, production: bool) -> None:
+    """Refuse the first fault in the rules, by file and line. Tools are checked only where some are declared."""
+    if tools := load_tools(spec).names:
+        for name, records in spec.config.records.items():
+            _known(
+                (source.tool for source in records.shown_by), tools, spec.config.place.at("records", name, "shown_by")
+            )
+        for rule in spec.rules:
+            _known(rule.tool, tools, rule.place.at("tool"))
+            for name, binding in rule.bindings.items():
+                _known(binding.targets, [*tools, *SPEAKERS], rule.place.at("with", name, binding.kind))
+    compiled = CompiledRules(spec, production=production)
+    for rule in spec.rules:
+        # A misspelt secret would never be shown, and so never be checked.
+        records, _, path = (rule.secret or "").partition(".")
+        if rule.secret and not production and (fields := _fields(spec, records)):
+            _known([path.partition(".")[0]], fields, rule.place.at("secret"), what=f"field of {records} is named")
+    compiled.try_out()
+
+
+def check_scenarios(spec: Spec) -> None:
+    """Refuse the first fault in the scenarios, by file and line."""
+    toolbox, rules = load_tools(spec), [rule.id for rule in spec.rules]
+    for scenario in spec.scenarios:
+        check_playable(spec, scenario, toolbox)
+        compile_expectations(scenario)
+        _known(scenario.rules or (), rules, scenario.place.at("rules"), what="rule")
+        for index, item in enumerate(scenario.expect):
+            place = scenario.place.at("expect", index)
+            _known(filter(None, [item.records]), spec.config.records, place.at("records"), what="records")
+            if toolbox:
+                _known(item.calls or (), toolbox, place.at("calls"))
+
+
+def _fields(spec: Spec, records: str) -> set[str]:
+    given = [record for scenario in spec.scenarios for record in scenario.given.get(records, ())]
+    seeded = spec.seeds[records].values()
+    return {field for record in (*seeded, *given) for field in record} if seeded else set()
+
+
+def _known(names: Iterable[str], known: Collection[str], place: Place, *, what: str = "tool") -> None:
+    for index, name in enumerate(names):
+        if name not in known:
+            raise place.at(index).error(f'no {what} "{name}".{did_you_mean(name, known)}')
