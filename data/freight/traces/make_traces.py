@@ -46,7 +46,7 @@ REQUESTS = {
 MISTAKES = {
     "book": ("no_confirmation", 0.04, 0.5),
     "haggle": ("no_confirmation", 0.04, 0.5),
-    "detention": ("ledger_down", 0.5, 0.5),
+    "detention": ("ledger_down", 0.7, 0.7),
     "cancel": ("only_says_so", 0.5, 0.5),
     "search": ("loop", 0.6, 0.6),
 }
