@@ -1,8 +1,11 @@
 """An agent's address, and the credentials in it."""
 
+import re
 from urllib.parse import parse_qsl, unquote, urlsplit, urlunsplit
 
 from runthrough.errors import InputError
+
+_SECRET_PARAMETER = re.compile("key|token|secret|pass|auth|sig|code", re.IGNORECASE)
 
 
 def is_address(agent: str) -> bool:
@@ -26,4 +29,5 @@ def credentials(address: str) -> list[str]:
     """The parts of the address that may be secret, as an agent might echo them."""
     parts = urlsplit(address)
     secret = parts.password or parts.username or ""
-    return [secret, unquote(secret), *(value for _, value in parse_qsl(parts.query))]
+    in_query = [value for name, value in parse_qsl(parts.query) if _SECRET_PARAMETER.search(name)]
+    return [secret, unquote(secret), *in_query]

@@ -25,6 +25,7 @@ from runthrough.spec.scenarios import Scenario
 from runthrough.store.transcript import Event, Transcript
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
+NO_SUCH_TOOL = "There is no tool"
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ class Conversation:
             self._recall_history()
 
     def messages(self) -> list[dict[str, Any]]:
-        """All up to the caller's last line, the history included, as new OpenAI-style messages for the agent."""
+        """All up to the caller's last line, history included, as new OpenAI-style messages for the agent."""
         return as_messages(self.transcript.events[: self.turn_start], self._parts)
 
     @property
@@ -100,9 +101,8 @@ class Conversation:
     @property
     def over(self) -> bool:
         """Whether it takes no more calls."""
-        return (
-            self._closed or (len(self.transcript.events) - self.turn_start > self.stage.max_calls and bool(self.failure))
-        )
+        at_the_limit = len(self.transcript.events) - self.turn_start > self.stage.max_calls
+        return self._closed or (at_the_limit and self.failure is not None)
 
     @property
     def waiting_for(self) -> str | None:
@@ -188,7 +188,7 @@ class Conversation:
             return
         name = call.event.tool or ""
         if (tool := self.toolbox.get(name)) is None:
-            call.error = ToolError(f'There is no tool "{name}".{did_you_mean(name, self.toolbox)}', status=404)
+            call.error = ToolError(f'{NO_SUCH_TOOL} "{name}".{did_you_mean(name, self.toolbox)}', status=404)
             return
         if tool.function is None or (tool.live and not self.stage.allow_live):
             why = "a reference never runs one" if not self.stage.allow_live else "only the agent's rt.wrap can run it"
@@ -254,17 +254,31 @@ class Conversation:
                 if call.result is None:
                     call.event.error = storable(str(call.error or "The conversation was cut off during this call."))
             self._in_flight.clear()
+        self._order_as_performed()
         changes = [
-            Change(event.seq if event else -1, name, key, before and to_json(before), after and to_json(after))  # type: ignore[arg-type]
+            Change(event.seq if event else -1, name, key, _json_or_null(before), _json_or_null(after))
             for event, (name, key, before, after) in self._edits
         ]
         return Played(
-            *(self.id, self.scenario.id, self.trial, to_json(self.scenario.context)),
-            *(self._started, time.time() - self._started),
-            *(self.transcript.events, changes, list(self._usage.values())),
+            conversation_id=self.id,
+            scenario_id=self.scenario.id,
+            trial=self.trial,
+            metadata=to_json(self.scenario.context),
+            started=self._started,
+            seconds=time.time() - self._started,
+            events=self.transcript.events,
+            changes=changes,
+            usage=list(self._usage.values()),
             failure_kind=self.failure.kind if self.failure else None,
             failure=storable(str(self.failure)) if self.failure else None,
         )
+
+    def _order_as_performed(self) -> None:
+        """Calls in flight at once may reach the world in another order than they began, and `seq` orders changes."""
+        performed = list({id(event): event for event, _ in self._edits if event}.values())
+        for event, seq in zip(performed, sorted(event.seq for event in performed), strict=True):
+            event.seq = seq
+            self.transcript.events[seq] = event
 
     def _run(self, tool: Tool, arguments: object) -> Any:
         assert tool.function is not None
@@ -282,6 +296,10 @@ class Conversation:
                 event.result, event.error = None if step.error else to_json(step.result), step.error or None
             event.history = True
         answer_by_step(self.transcript.events)
+
+
+def _json_or_null(record: object) -> str | None:
+    return None if record is None else to_json(record)
 
 
 def answer_by_step(events: list[Event]) -> None:

@@ -4,7 +4,7 @@ A playing run appends a line to `journal.jsonl` for each conversation, and holds
 lines into a part. The system frees the lock when the process dies, and the next reader then folds what is left.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
@@ -24,17 +24,15 @@ _SECONDS_FOR_A_READER_TO_FOLD = 3
 
 
 class Journal:
-    """Appends to a run that this process is playing. `secrets` are replaced wherever they appear."""
+    """Appends to a run that this process is playing."""
 
-    def __init__(self, run: RunFolder, secrets: Sequence[str]) -> None:
-        self._run, self._secrets = run, [msgspec.json.encode(secret)[1:-1] for secret in secrets]
+    def __init__(self, run: RunFolder) -> None:
+        self._run = run
         self._encode = msgspec.json.Encoder().encode
         self._open()
 
     def add(self, played: Played) -> None:
         line = self._encode(played)
-        for secret in self._secrets:
-            line = line.replace(secret, b"[key]")
         self._file.write(line + b"\n")
         self._file.flush()
         self._bytes += len(line)

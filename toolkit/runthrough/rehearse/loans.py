@@ -9,7 +9,7 @@ from typing import Any
 
 Record = dict[str, Any]
 
-_WRITES = {
+_WRITES: dict[type, str] = {
     dict: "__setitem__ __delitem__ __ior__ clear pop popitem setdefault update",
     list: "__setitem__ __delitem__ __iadd__ __imul__ append clear extend insert pop remove reverse sort",
 }

@@ -78,9 +78,8 @@ class Operation:
 
     def _create(self, table: Records, args: dict[str, Any], world: World) -> Record:
         own = {field: args[name] for field, name in zip(self._key_fields, self._key_args, strict=True) if name in args}
-        record = (
-            own | {n: v for n, v in args.items() if n not in self._key_args} | _filled(self._set, None, args, world)
-        )
+        record: Record = own | {name: value for name, value in args.items() if name not in self._key_args}
+        record.update(_filled(self._set, None, args, world))
         if record.get(first := self._key_fields[0]) is None:
             prefix = self._tool.id_prefix
             free = (f"{prefix}{number}" if prefix else number for number in count(len(table) + 1))

@@ -1,7 +1,6 @@
 """Playing many conversations at once, and keeping each as it ends."""
 
 import asyncio
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing
@@ -10,10 +9,8 @@ from datetime import datetime
 
 from runthrough.errors import InputError
 from runthrough.llm.door import Door
-from runthrough.llm.keys import redact
 from runthrough.llm.loop import run_sync
 from runthrough.progress import notice, progress_bar
-from runthrough.rehearse.addresses import credentials, is_address
 from runthrough.rehearse.cast import KINDS, agent_hash, agent_name, is_model, make_agent, make_caller
 from runthrough.rehearse.conversation import Conversation, Stage
 from runthrough.rehearse.journal import Journal, fold
@@ -22,6 +19,7 @@ from runthrough.rehearse.parties import Caller
 from runthrough.rehearse.play import CODE_TIMEOUT, MODEL_TIMEOUT, play
 from runthrough.rehearse.playable import check_playable
 from runthrough.rehearse.played import Played
+from runthrough.rehearse.redaction import Secrets
 from runthrough.rehearse.reference import Reference
 from runthrough.rehearse.resume import Slot
 from runthrough.rehearse.tools import load_tools
@@ -58,7 +56,7 @@ class Rehearsal:
             alone=self.concurrency == 1,
         )
         self._uses_models = is_model(typed) or bool(options.caller)
-        self._secrets = _secrets(spec, typed)
+        self._secrets = Secrets(spec.config, typed)
         self._finished = self._incomplete = 0
 
     def play(self, run: RunFolder, slots: list[Slot]) -> None:
@@ -66,9 +64,11 @@ class Rehearsal:
         open_runs.add(self)
         try:
             with (
-                closing(Journal(run, self._secrets)) as self._journal,
+                closing(Journal(run)) as self._journal,
                 progress_bar(self.name, total=len(slots)) as self._bar,
             ):
+                self._bar.miniters = 0  # or tqdm learns to skip the updates that count nothing
+                self._bar.dynamic_miniters = False
                 run_sync(self._play_all(slots))
         except KeyboardInterrupt:
             notice(
@@ -87,12 +87,21 @@ class Rehearsal:
             for party in self.door, self.agent:
                 if isinstance(party, AbstractAsyncContextManager):
                     await stack.enter_async_context(party)
+            stack.callback(asyncio.create_task(self._tick()).cancel)
             try:
                 async with asyncio.TaskGroup() as group:
                     for _ in range(min(self.concurrency, len(slots))):
                         group.create_task(self._work(queue))
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
+
+    async def _tick(self) -> None:
+        """Keep the bar's cost and clock moving while no conversation ends. Waking also lets a signal be seen."""
+        while True:
+            await asyncio.sleep(0.5)
+            cost = "cost unknown" if self.door.cost is None else f"${self.door.cost:,.2f}"
+            self._bar.set_postfix_str(f"{self._incomplete} incomplete{f', {cost}' * self._uses_models}", refresh=False)
+            self._bar.update(0)
 
     async def _work(self, queue: Iterator[tuple[str, Slot]]) -> None:
         for conversation_id, slot in queue:
@@ -110,25 +119,12 @@ class Rehearsal:
 
     def _keep(self, played: Played, slot: Slot) -> None:
         played.replaces = slot.replaces
+        self._secrets.remove_from(played)
         if played.failure:
-            played.failure = redact(played.failure)
             self._incomplete += 1
             if (
                 self.stage.alone and open_turns
             ):  # an agent was left running, and its threads must not pass for another's
                 self.stage = replace(self.stage, alone=False)
         self._journal.add(played)
-        if not self._bar.disable:
-            cost = "cost unknown" if self.door.cost is None else f"${self.door.cost:,.2f}"
-            self._bar.set_postfix_str(f"{self._incomplete} incomplete{f', {cost}' * self._uses_models}", refresh=False)
-            self._bar.update()
-
-
-def _secrets(spec: Spec, agent: str) -> list[str]:
-    """The keys to keep out of what is recorded, even where an agent or a tool repeats one."""
-    named = [spec.config.rehearsal.agent_token_env, *(model.api_key_env for model in spec.config.models.values())]
-    values = [value.strip() for name, value in os.environ.items() if name in named or redact(value) == "[key]"]
-    values += credentials(agent) if is_address(agent) else []
-    # A setting such as SORT_KEY=order_id is no key, and replacing it would falsify the record.
-    keys = {v for v in values if len(v) >= 20 or (len(v) >= 8 and any(c.isdigit() or c == "-" for c in v))}
-    return sorted((key for key in keys if any(map(str.isalpha, key))), key=len, reverse=True)
+        self._bar.update()

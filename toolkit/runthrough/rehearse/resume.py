@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from runthrough.rehearse.conversation import NO_SUCH_TOOL
 from runthrough.rehearse.tools import Toolbox
 from runthrough.store.folders import RunFolder
 from runthrough.store.grade_tables import RESULTS, SCORES
@@ -35,7 +36,8 @@ def slots_left(run: RunFolder, toolbox: Toolbox) -> tuple[list[Slot], int]:
             pl.col("conversation_id").is_in(cut), pl.col("kind") != "caller", pl.col("history").is_null()
         )
         acted.update(events["conversation_id"])
-        real.update(events.filter(~pl.col("tool").is_in(mocks), pl.col("error").is_null())["conversation_id"])
+        made_up = pl.col("error").str.starts_with(NO_SUCH_TOOL).fill_null(False)
+        real.update(events.filter(~pl.col("tool").is_in(mocks), ~made_up)["conversation_id"])
     graded = set(run.read(RESULTS).filter(outcome="incomplete")["conversation_id"])
     broke = set(run.read(SCORES).filter(kind="rule", verdict="broken")["conversation_id"])
     again = cut - (acted - graded) - broke - real

@@ -121,7 +121,8 @@ def _clock(spec: Spec) -> str:
 
 
 def _describe(run: RunFolder, run_id: str, spec: Spec, options: RunOptions, rehearsal: Rehearsal) -> None:
-    named_careless = rehearsal.name in map(agent_name, spec.config.careless)
+    spellings = {rehearsal.name, rehearsal.name.replace("python:agents:", "scripted:")}
+    named_careless = not spellings.isdisjoint(map(agent_name, spec.config.careless))
     caller = model_name(options.caller) if options.caller and options.agent != "reference" else None
     stored = asdict(options) | {"agent": rehearsal.name, "scenarios": None}
     row = {

@@ -12,7 +12,7 @@ from runthrough.rehearse.failures import ToolError
 from runthrough.rehearse.values import from_json, plain
 
 # Frameworks run the calls that a model made together on threads or requests of their own, and a mock returns before
-# the next has started. Holding such a result back lets them overlap, so a call is not credited with its sibling's result.
+# the next has started. Holding such a result back lets them overlap, so none is credited with a sibling's result.
 LINGER_SECONDS = 0.03
 
 

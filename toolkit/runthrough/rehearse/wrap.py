@@ -36,8 +36,8 @@ def wrap(*, name: str | None = None, live: bool = False) -> Callable[[F], F]: ..
 def wrap(function: Any = None, /, *, name: str | None = None, live: bool = False) -> Any:
     """Outside a rehearsal the function runs as before. In one, a call is recorded and the mock of its name answers.
 
-    It runs for real only if it is marked `live`, here or where the tool is declared. With no mock and no such
-    mark, the conversation is `blocked`. `name` is the tool's name where that is not the function's.
+    It runs for real only if it is marked `live`: in the project's tools or, if it is not among them, here. With no
+    mock and no such mark, the conversation is `blocked`. `name` is the tool's name where that is not the function's.
     """
     if function is None:
         return functools.partial(wrap, name=name, live=live)
@@ -101,7 +101,7 @@ class _Wrapped:
             n: p.default for n, p in self.signature.parameters.items() if p.default is not p.empty and n in taken
         }
         arguments = {name: value for name, value in (defaults | given).items() if name not in self.hidden}
-        return _WrappedCall(turn, turn._conversation.begin(self.name, arguments), self.live or bool(tool and tool.live))
+        return _WrappedCall(turn, turn._conversation.begin(self.name, arguments), tool.live if tool else self.live)
 
 
 class _WrappedCall:

@@ -8,11 +8,11 @@ from runthrough.spec.model import Model
 class RehearsalSettings(Model):
     """The limits of a rehearsal. `timeout` is in seconds for one reply; `max_calls` is for one reply too."""
 
-    concurrency: int = Field(8, ge=1, le=1000)
-    max_turns: int = Field(30, ge=1)
-    max_calls: int = Field(100, ge=1)
-    timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
+    concurrency: int = Field(default=8, ge=1, le=1000)
+    max_turns: int = Field(default=30, ge=1)
+    max_calls: int = Field(default=100, ge=1)
+    timeout: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     agent_token_env: str | None = None
     tools_host: str = "127.0.0.1"
-    tools_port: int = Field(0, ge=0, le=65535)
-    tools_url: str | None = Field(None, pattern=r"^https?://")
+    tools_port: int = Field(default=0, ge=0, le=65535)
+    tools_url: str | None = Field(default=None, pattern=r"^https?://")
