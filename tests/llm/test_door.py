@@ -5,7 +5,6 @@ import time
 from email.utils import formatdate
 
 import pytest
-from support.stand_in import KEY, Response, StandIn, calls, completion, failure
 
 from runthrough.errors import InputError
 from runthrough.llm.door import Door
@@ -13,17 +12,13 @@ from runthrough.llm.errors import BudgetSpent, CallFailed
 from runthrough.llm.loop import run_sync
 from runthrough.llm.names import model_name
 from runthrough.spec.model_settings import ModelSettings
+from support.stand_in import KEY, Response, StandIn, calls, completion, failure
+
+pytest_plugins = ["support.stand_in"]
 
 HELLO = [{"role": "user", "content": "Hello"}]
 MODEL = "openai/in-house"
 A_CENT_A_CALL = {"input": 100, "output": 0}
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with StandIn() as server:
-        server.point_openai_here(monkeypatch)
-        yield server
 
 
 def door_with(budget=None, **settings):

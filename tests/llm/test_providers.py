@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from support.stand_in import Response, StandIn
 
 from runthrough.errors import InputError
 from runthrough.llm.door import Door
 from runthrough.llm.loop import run_sync
 from runthrough.spec.model_settings import ModelSettings
+from support.stand_in import Response, StandIn
 
 KEY = "made-up-key-0123456789"
 SIGNATURE = "c2lnbmVkLXRob3VnaHQ="
@@ -23,7 +23,11 @@ TOOLS = [{"type": "function", "function": {"name": "get_order", "description": "
 ORDERS = ("A1", "A2")
 
 ANTHROPIC = {
-    **{"id": "msg_1", "type": "message", "role": "assistant", "model": "claude-sonnet-4-5", "stop_reason": "tool_use"},
+    "id": "msg_1",
+    "type": "message",
+    "role": "assistant",
+    "model": "claude-sonnet-4-5",
+    "stop_reason": "tool_use",
     "content": [
         {"type": "thinking", "thinking": "Both at once.", "signature": SIGNATURE},
         *({"type": "tool_use", "id": f"t{o}", "name": "get_order", "input": {"order_id": o}} for o in ORDERS),

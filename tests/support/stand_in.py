@@ -5,6 +5,8 @@
 
 `answer` gets each request and returns text, `calls(...)`, `completion(...)`, `failure(...)` or a `Response`.
 A list of those is played in order, and its last item repeats.
+
+For the `server` fixture, name this module in `pytest_plugins`. It asserts nothing: PYTEST_DONT_REWRITE.
 """
 
 import json
@@ -12,6 +14,8 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
 
 KEY = "sk-stand-in-0123456789abcdef"
 
@@ -135,3 +139,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A stand-in that serves every `openai/…` model. Set its `answer`."""
+    with StandIn() as server:
+        server.point_openai_here(monkeypatch)
+        yield server

@@ -19,7 +19,8 @@ _TO_THE_JUDGE = re.compile(
 
 def record(events: Sequence[Event], seq: int | None) -> str:
     """One JSON object a line, so that no text in an event can pass for another event or for the end of them."""
-    return msgspec.json.Encoder().encode_lines([_shown(event, seq) for event in events]).decode().replace("</", "<\\/")
+    lines = (msgspec.json.encode(_shown(event, seq)).decode() for event in events)
+    return "\n".join(" ".join(line.splitlines()) for line in lines).replace("</", "<\\/")
 
 
 def pleading(events: Sequence[Event]) -> int | None:

@@ -1,0 +1,95 @@
+"""CPU for each model call of a rehearsal, storing and grading included, beside a bare `litellm.acompletion`.
+
+    python benchmarks/model_calls.py
+
+200 conversations of 12 calls (agent and caller), 32 at once, against a stand-in in this process, whose CPU is not
+counted. Each side runs in a child process, and a run of a few conversations is subtracted to leave start-up out.
+"""
+
+import argparse
+import json
+import os
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+REFUNDS = ROOT.parent / "shared" / "projects" / "refunds"
+sys.path.insert(0, str(ROOT / "tests"))
+
+from support.stand_in import StandIn, calls  # noqa: E402
+
+CALLS, AT_ONCE, FEW = 12, 32, 4
+AGENT, CALLER = "gpt-4.1", "gpt-4.1-mini"
+
+REHEARSE = f"""
+import sys, runthrough as rt
+run = rt.open(sys.argv[1]).rehearse(
+    "openai/{AGENT}", caller="openai/{CALLER}", k=int(sys.argv[2]) // 4, concurrency={AT_ONCE}
+)
+assert run.results.height == int(sys.argv[2]) and set(run.results["outcome"]) == {{"passed", "failed"}}
+"""
+BARE_LITELLM = f"""
+import asyncio, json, sys, litellm
+request = json.loads(open(sys.argv[1], encoding="utf-8").read()) | {{"model": "openai/{AGENT}"}}
+async def work(left):
+    for _ in left:
+        await litellm.acompletion(**request)
+async def main(left):
+    await asyncio.gather(*(work(left) for _ in range({AT_ONCE})))
+asyncio.run(main(iter(range(int(sys.argv[2]) * {CALLS}))))
+"""
+
+
+def answer(request):
+    """Four turns, in each of which the agent calls a tool and speaks, and the caller replies."""
+    if request.model == CALLER:
+        return "Yes, go ahead." if len(request.messages) < 10 else "###STOP###"
+    if request.last["role"] == "tool":
+        return "I have looked at your order, and I can refund 40. Shall I go ahead?"
+    turn = sum(message["role"] == "user" for message in request.messages)
+    tool = ("get_order", "refund", "send_receipt", "get_order")[turn - 1]
+    return calls((tool, {"order_id": "A1"} | ({"amount": 40} if tool == "refund" else {})))
+
+
+def cpu_seconds(server, program, argument, conversations):
+    server.requests.clear()
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    env = os.environ | server.env | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    subprocess.run([sys.executable, "-c", program, str(argument), str(conversations)], env=env, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert len(server.requests) == conversations * CALLS, len(server.requests)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def ms_a_call(server, program, argument, conversations):
+    few, many = (cpu_seconds(server, program, argument, count) for count in (FEW, FEW + conversations))
+    return 1000 * (many - few) / (conversations * CALLS)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--conversations", type=int, default=200, help="a multiple of 4")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    ours, theirs = [], []
+    with tempfile.TemporaryDirectory() as scratch, StandIn(answer) as server:
+        for number in range(options.rounds):
+            project = shutil.copytree(REFUNDS, Path(scratch, str(number)))
+            ours.append(ms_a_call(server, REHEARSE, project, options.conversations))
+            typical = next(request for request in server.requests_to(AGENT) if len(request.messages) == 8)
+            (project / "request.json").write_text(json.dumps(typical.body), encoding="utf-8")
+            theirs.append(ms_a_call(server, BARE_LITELLM, project / "request.json", options.conversations))
+    for name, figures in ("runthrough, stored and graded", ours), ("litellm.acompletion alone", theirs):
+        print(
+            f"{name:30} {statistics.median(figures):5.2f} ms of CPU a call ({min(figures):.2f} to {max(figures):.2f})"
+        )
+    print(f"ratio {statistics.median(ours) / statistics.median(theirs):.2f}")
+
+
+if __name__ == "__main__":
+    main()
