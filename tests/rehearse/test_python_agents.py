@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import runthrough as rt
 from runthrough.errors import InputError
 from support.rehearsing import TOOLS
 
@@ -196,6 +197,17 @@ def agent(turn):
 """
     assert shop.play(WRAPPED + agent, concurrency=concurrency).kinds == [kind]
     assert not (shop.root / "ran").exists()
+
+
+def test_a_wrapped_tool_does_not_run_for_real_as_the_agent_is_imported(shop):
+    with pytest.raises(InputError, match=r"bot.py:\d+: .*refund was called outside any conversation"):
+        shop.play(WRAPPED + "refund('A1')")
+    assert not (shop.root / "ran").exists()
+
+
+def test_a_wrapped_function_runs_as_before_outside_a_rehearsal(shop):
+    shop.play(agent="noop")
+    assert rt.wrap(lambda amount: amount + 1, name="refund")(1) == 2
 
 
 def test_keys_that_an_agent_repeats_are_not_stored(shop, monkeypatch):

@@ -11,7 +11,7 @@ from runthrough.rehearse.failures import CutOff
 from runthrough.rehearse.replies import record_reply
 from runthrough.rehearse.threads import agent_loop, in_thread
 from runthrough.rehearse.turn import Turn
-from runthrough.rehearse.wrap import current_turn, open_turns
+from runthrough.rehearse.wrap import current_turn, open_turns, rehearsing
 from runthrough.spec.code import code_hash, load_function, load_module
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
@@ -21,7 +21,8 @@ class CodeAgent:
     """The function at `module:function`."""
 
     def __init__(self, spec: Spec, address: str) -> None:
-        self._function: Callable[[Turn], Any] = load_function(spec.root, address)
+        with rehearsing():  # a module can call its wrapped tools as it is imported
+            self._function: Callable[[Turn], Any] = load_function(spec.root, address)
         module, _, name = address.rpartition(":")
         self.hash = digest(code_hash(spec.root, load_module(spec.root, module.removesuffix(".py"))), name)
         try:

@@ -24,7 +24,7 @@ from runthrough.rehearse.reference import Reference
 from runthrough.rehearse.resume import Slot
 from runthrough.rehearse.tools import load_tools
 from runthrough.rehearse.world import seed_tables
-from runthrough.rehearse.wrap import open_runs, open_turns
+from runthrough.rehearse.wrap import open_turns, rehearsing
 from runthrough.spec.folder import Spec
 from runthrough.spec.scenarios import Scenario
 from runthrough.store.folders import RunFolder
@@ -61,9 +61,9 @@ class Rehearsal:
 
     def play(self, run: RunFolder, slots: list[Slot]) -> None:
         """Play them into a run that this process holds. On Ctrl-C those under way are kept as `cancelled`."""
-        open_runs.add(self)
         try:
             with (
+                rehearsing(),
                 closing(Journal(run)) as self._journal,
                 progress_bar(self.name, total=len(slots)) as self._bar,
             ):
@@ -76,7 +76,6 @@ class Rehearsal:
                 f'Play the rest with: runthrough run --resume "{run.run_id}"'
             )
         finally:
-            open_runs.discard(self)
             fold(run)
 
     async def _play_all(self, slots: list[Slot]) -> None:

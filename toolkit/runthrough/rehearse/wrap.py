@@ -3,7 +3,8 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, overload
 
@@ -19,14 +20,23 @@ F = TypeVar("F", bound=Callable[..., Any])
 current_turn: ContextVar[Turn | None] = ContextVar("current_turn", default=None)
 open_turns: set[Turn] = set()
 """Turns whose agent is still running, even after its conversation was cut off."""
-open_runs: set[object] = set()
-"""Runs that are playing. While there is one, or an open turn, nothing wrapped runs unasked."""
+_open_runs: set[object] = set()
 
-_LOST_THREAD = (
-    "{} was called from a thread that belongs to no conversation, so it was not run. Start the agent's threads "
-    "with contextvars.copy_context().run or asyncio.to_thread, or use --concurrency 1."
+_NO_CONVERSATION = (
+    "{} was called outside any conversation, so it was not run. Call it from the agent, and start the agent's "
+    "threads with contextvars.copy_context().run or asyncio.to_thread, or use --concurrency 1."
 )
 _FRAMEWORK_CONTEXTS = ("RunContext", "RunContextWrapper", "ToolContext", "ToolRuntime", "RunnableConfig")
+
+
+@contextmanager
+def rehearsing() -> Iterator[None]:
+    """Meanwhile, as while any turn is open, a wrapped function that belongs to no conversation refuses to run."""
+    _open_runs.add(mark := object())
+    try:
+        yield
+    finally:
+        _open_runs.discard(mark)
 
 
 @overload
@@ -84,14 +94,14 @@ class _Wrapped:
     def turn(self) -> Turn | None:
         """The turn that this call belongs to, or None outside a rehearsal."""
         turns = list(open_turns)
-        if (turn := current_turn.get()) or not (turns or open_runs):
+        if (turn := current_turn.get()) or not (turns or _open_runs):
             return turn
         # A thread that the agent started itself does not know its conversation, and a guess could mix two worlds.
-        if len(turns) == len(open_runs) == 1 and turns[0]._conversation.stage.alone:
+        if len(turns) == len(_open_runs) == 1 and turns[0]._conversation.stage.alone:
             return turns[0]
         for turn in turns:
-            turn._conversation.cut("blocked", _LOST_THREAD.format(self.name))
-        raise CutOff("blocked", _LOST_THREAD.format(self.name))
+            turn._conversation.cut("blocked", _NO_CONVERSATION.format(self.name))
+        raise CutOff("blocked", _NO_CONVERSATION.format(self.name))
 
     def call(self, turn: Turn, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_WrappedCall":
         given = named_arguments(self.signature, args, kwargs)
