@@ -38,7 +38,7 @@ class EventBuilder:
                 call = transcript.call(self._tool(item), arguments(item.value), time, together=item.together)
                 call.kind = kind
                 waiting.append((item, call))
-            elif kind != "caller" or not _CONTROL_TOKEN.fullmatch(item.value):
+            elif kind != "caller" or "###" not in item.value or not _CONTROL_TOKEN.fullmatch(item.value):
                 transcript.say(kind, item.value, time)
                 owes_answer = owes_answer and kind != "agent"
         trace.lost_end = trace.lost_end or owes_answer or bool(waiting)

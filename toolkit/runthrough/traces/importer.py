@@ -40,9 +40,9 @@ def import_traces(spec: Spec, store: Store, sources: Sources, *, name: str | Non
             parts = PartWriter(run, run_id)
             reading = Reading(spec.config, parts, Path(scratch))
             reading.read(found)
-            copies = find_copies(run, run_id, earlier, Path(scratch))
-            if (needless := copies.filter("new")).height:
-                parts.drop(needless["conversation_id"])
+            copies, sequels = find_copies(run, run_id, earlier, Path(scratch))
+            if len(needless := copies.filter("new")["conversation_id"]) or len(sequels):
+                parts.rewrite(without=needless, lost_start=sequels)
             imported = _account(run, run_id, earlier, reading, copies)
             if not imported.added:
                 raise _NothingNew

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, cast
 
 from runthrough.traces.json_values import Json, as_object, as_text, dumps, first, unpacked
 from runthrough.traces.times import TIME_KEYS, Clock
@@ -32,7 +32,7 @@ _RESULT_TYPE = re.compile(r".*(call_output|call_response|tool[_-]result|tool[_-]
 _TEXT_TYPES = (None, "text", "input_text", "output_text", "refusal")
 _ATTACHMENT = re.compile("image|audio|video|document|file")
 _AGENT_KINDS = ("agent", "tool_call")
-_PLAIN_KEYS = frozenset(("role", "content", "tool_calls", "function_call", "tool_call_id", "name", "refusal"))
+_PLAIN_KEYS = frozenset(("role", "content", "tool_calls", "function_call", "tool_call_id", "name"))
 
 
 class MessageReader:
@@ -61,25 +61,32 @@ class MessageReader:
 
     def read(self, messages: Iterable[Any]) -> list[Item]:
         items: list[Item] = []
+        add = items.append
         for message in messages:
             # Nearly all traffic is plain OpenAI messages, which need none of the searching in `_read_any`.
-            if type(message) is dict and message.keys() <= _PLAIN_KEYS:
-                role, content = message.get("role"), message.get("content")
-                if type(content) is str and role == "tool":
-                    call_id = as_text(message.get("tool_call_id"))
-                    items.append(Item("result", content, None, as_text(message.get("name")), call_id))
-                    continue
-                if role == "assistant" and not message.get("function_call") and not message.get("refusal"):
-                    if content is None or type(content) is str:
-                        if together := bool(content and not content.isspace()):
-                            items.append(Item("agent", content))
-                        for call in _listed(message.get("tool_calls")):
-                            items.append(_call(call, "tool_call", None, together=together))
+            if type(message) is dict and _PLAIN_KEYS.issuperset(message):
+                role = message.get("role")
+                content: Any = message.get("content")
+                is_text = type(content) is str
+                if role == "assistant" and (is_text or content is None):
+                    calls = message.get("tool_calls") or []
+                    if type(calls) is list and not message.get("function_call"):
+                        if together := is_text and content != "" and not content.isspace():
+                            add(Item("agent", content))
+                        for call in calls:
+                            add(_call(call, "tool_call", None, together=together))
                             together = True
                         continue
-                elif type(content) is str and len(message) == 2 and role in ("user", "system"):
+                elif is_text and role == "tool":
+                    add(
+                        Item(
+                            "result", content, None, as_text(message.get("name")), as_text(message.get("tool_call_id"))
+                        )
+                    )
+                    continue
+                elif is_text and len(message) == 2 and (role == "user" or role == "system"):
                     if content and not content.isspace():
-                        items.append(Item("caller" if role == "user" else "system", content))
+                        add(Item("caller" if role == "user" else "system", content))
                     continue
             self._read_any(message, items)
         return items
@@ -147,7 +154,7 @@ def _opened(message: Any) -> Json:
         for key in ("message", "data"):
             if isinstance(inner := message.get(key), dict) and ("content" in inner or inner.keys() & {"role", "lc"}):
                 return {name: value for name, value in message.items() if name != key} | _opened(inner)
-    return message
+    return cast("Json", message)
 
 
 def _content(message: Json) -> Any:

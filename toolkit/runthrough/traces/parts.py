@@ -3,13 +3,14 @@
 import hashlib
 import shutil
 import uuid
-from operator import attrgetter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
 from runthrough.store.folders import RunFolder
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS
+from runthrough.store.table import Table
 from runthrough.store.transcript import Event
 from runthrough.traces.json_values import dumps
 from runthrough.traces.trace import Item, Origin, Trace
@@ -19,7 +20,11 @@ MAX_EVENTS = 250_000
 MAX_BYTES = 200 * 2**20
 
 # Python's objects are several times the size of a frame, and are quicker to convert while still in the cache.
-_BATCH_EVENTS = 4_000
+_BATCH_EVENTS = 2_000
+_COLUMNS = (
+    *("conversation_id", "external_id", "completeness", "lost_start", "lost_end", "metadata", "started_at"),
+    *("source", "fingerprint"),
+)
 
 
 class PartWriter:
@@ -31,7 +36,7 @@ class PartWriter:
         self.count = 0
         self._rows: list[tuple[Any, ...]] = []
         self._events: list[Event] = []
-        self._sizes: list[int] = []
+        self._ids: list[str] = []
         self._frames: list[tuple[pl.DataFrame, pl.DataFrame]] = []
         self._held = (0, 0, 0.0)
 
@@ -51,7 +56,7 @@ class PartWriter:
         self.count += 1
         self._rows.append(row)
         self._events += events
-        self._sizes.append(len(events))
+        self._ids += [row[0]] * len(events)
         if len(self._events) >= _BATCH_EVENTS or len(self._rows) >= MAX_CONVERSATIONS // 20:
             self._convert()
 
@@ -59,34 +64,30 @@ class PartWriter:
         self._convert()
         self._write()
 
-    def drop(self, conversation_ids: pl.Series) -> None:
-        """Take conversations out of the parts already written, joining what is left of them."""
-        kept = ~pl.col("conversation_id").is_in(conversation_ids.implode())
-        for part in self.run.parts():
-            conversations = part.read(CONVERSATIONS).filter(kept)
+    def rewrite(self, *, without: pl.Series, lost_start: pl.Series) -> None:
+        """Take some conversations out of the parts already written, mark others, and join what is left."""
+        marked = pl.col("conversation_id").is_in(lost_start.implode())
+        written = self.run.parts()
+        for part in written:
+            conversations = part.read(CONVERSATIONS).filter(~pl.col("conversation_id").is_in(without.implode()))
+            conversations = conversations.with_columns(
+                lost_start=pl.col("lost_start") | marked,
+                completeness=pl.when(marked).then(pl.lit("partial")).otherwise("completeness"),
+            )
             if conversations.height:
+                kept = pl.col("conversation_id").is_in(conversations["conversation_id"].implode())
                 self._hold(conversations, part.read(EVENTS).filter(kept))
-            shutil.rmtree(part.path)
         self._write()
+        for part in written:
+            shutil.rmtree(part.path)
 
     def _convert(self) -> None:
         if not self._rows:
             return
-        names = ("conversation_id", "external_id", "completeness", "lost_start", "lost_end", "metadata")
-        names += ("started_at", "source", "fingerprint")
-        columns = zip(names, zip(*self._rows, strict=True), strict=True)
-        conversations = pl.DataFrame([pl.Series(name, values, CONVERSATIONS.dtypes[name]) for name, values in columns])
-        ids = conversations["conversation_id"]
-        events = [
-            pl.select(pl.lit(ids).repeat_by(pl.Series(self._sizes)).explode()).to_series(),
-            *(
-                pl.Series(name, list(map(attrgetter(name), self._events)), EVENTS.dtypes[name])
-                for name in Event.__struct_fields__
-                if name != "history"
-            ),
-        ]
-        self._rows, self._events, self._sizes = [], [], []
-        self._hold(conversations, pl.DataFrame(events))
+        conversations = _frame(CONVERSATIONS, dict(zip(_COLUMNS, zip(*self._rows, strict=True), strict=True)))
+        events = _frame(EVENTS, {"conversation_id": self._ids, **_columns(self._events)})
+        self._rows, self._events, self._ids = [], [], []
+        self._hold(conversations, events)
 
     def _hold(self, conversations: pl.DataFrame, events: pl.DataFrame) -> None:
         size = (conversations.height, events.height, conversations.estimated_size() + events.estimated_size())
@@ -104,6 +105,26 @@ class PartWriter:
         with self.run.new_part() as part:
             part.write(CONVERSATIONS, conversations.with_columns(run_id=pl.lit(self.run_id)))
             part.write(EVENTS, events)
+
+
+def _frame(table: Table, columns: Mapping[str, Sequence[Any]]) -> pl.DataFrame:
+    return pl.DataFrame([pl.Series(name, values, table.dtypes[name]) for name, values in columns.items()])
+
+
+def _columns(events: list[Event]) -> dict[str, Sequence[Any]]:
+    # Spelled out, this takes less than half the time of a loop over the names.
+    return {
+        "seq": [event.seq for event in events],
+        "step": [event.step for event in events],
+        "time": [event.time for event in events],
+        "kind": [event.kind for event in events],
+        "text": [event.text for event in events],
+        "tool": [event.tool for event in events],
+        "args": [event.args for event in events],
+        "result": [event.result for event in events],
+        "error": [event.error for event in events],
+        "answered_at": [event.answered_at for event in events],
+    }
 
 
 def _fingerprint(trace: Trace) -> str:

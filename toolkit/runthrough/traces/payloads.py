@@ -9,10 +9,14 @@ from runthrough.traces.trace import Item
 
 SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
 
-_REQUEST_KEYS = ("messages", "contents", "input", "prompt", "question", "query", "task", "message", "user_input")
-_REQUEST_KEYS += ("user_message", "new_message", "prompts", "kwargs", "args", "request", "inputs", "text")
-_REPLY_KEYS = ("choices", "generations", "candidates", "output", "message", "messages", "completion", "content")
-_REPLY_KEYS += ("answer", "response", "result", "final_output", "output_text", "text", "outputs")
+_REQUEST_KEYS = (
+    *("messages", "contents", "input", "prompt", "question", "query", "task", "message", "user_input"),
+    *("user_message", "new_message", "prompts", "kwargs", "args", "request", "inputs", "text"),
+)
+_REPLY_KEYS = (
+    *("choices", "generations", "candidates", "output", "message", "messages", "completion", "content", "answer"),
+    *("response", "result", "final_output", "output_text", "text", "outputs"),
+)
 
 
 def request_items(payload: Any, reader: MessageReader) -> list[Item]:

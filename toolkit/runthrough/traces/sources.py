@@ -68,7 +68,9 @@ def file_records(file: File, columns: ColumnNames, scratch: Path, advance: Calla
         with ExitStack() as stack:
             raw = stack.enter_context(file.path.open("rb", buffering=_HEAD))
             stream: IO[bytes] = raw
-            if raw.peek(2).startswith(b"\x1f\x8b"):
+            zipped = raw.read(2) == b"\x1f\x8b"
+            raw.seek(0)
+            if zipped:
                 stream = cast("IO[bytes]", stack.enter_context(gzip.open(raw)))
             head = stream.read(_HEAD)
             stream.seek(0)

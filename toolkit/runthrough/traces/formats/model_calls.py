@@ -58,7 +58,7 @@ class ModelCalls(Format):
             return
         replied = reply_items(response, self.messages)
         items = request_items(request, self.messages) + replied
-        yield Trace(items, own_id, fields, time, lost_end=not replied, id_names="trace" if own_id else "conversation")
+        yield Trace(items, own_id, fields, time, lost_end=not replied, id_names="trace")
 
     def _sides(self, record: Json) -> tuple[Json, Any] | None:
         """The bodies of the request and of the response."""

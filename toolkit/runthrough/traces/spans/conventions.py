@@ -10,14 +10,20 @@ TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.en
 CALL_IDS = ("gen_ai.tool.call.id", "tool_call.id", "tool.id", "ai.toolCall.id")
 
 _MODEL_KINDS = ("llm", "chat", "text_completion", "generate_content", "completion", "generation")
-_KIND_KEYS = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type")
-_KIND_KEYS += ("langfuse.observation.type", "langsmith.span.kind")
-_INPUTS = ("gen_ai.tool.call.arguments", "tool_arguments", "ai.toolCall.args", "gcp.vertex.agent.tool_call_args")
-_INPUTS += ("input.value", "ai.prompt.messages", "ai.prompt", "gen_ai.prompt", "gcp.vertex.agent.llm_request")
-_INPUTS += ("traceloop.entity.input", "langfuse.observation.input")
-_OUTPUTS = ("gen_ai.tool.call.result", "tool_response", "ai.toolCall.result", "gcp.vertex.agent.tool_response")
-_OUTPUTS += ("output.value", "gen_ai.completion", "gcp.vertex.agent.llm_response", "traceloop.entity.output")
-_OUTPUTS += ("langfuse.observation.output", "final_result")
+_KIND_KEYS = (
+    *("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "llm.request.type"),
+    *("langfuse.observation.type", "langsmith.span.kind"),
+)
+_INPUTS = (
+    *("gen_ai.tool.call.arguments", "tool_arguments", "ai.toolCall.args", "gcp.vertex.agent.tool_call_args"),
+    *("input.value", "ai.prompt.messages", "ai.prompt", "gen_ai.prompt", "gcp.vertex.agent.llm_request"),
+    *("traceloop.entity.input", "langfuse.observation.input"),
+)
+_OUTPUTS = (
+    *("gen_ai.tool.call.result", "tool_response", "ai.toolCall.result", "gcp.vertex.agent.tool_response"),
+    *("output.value", "gen_ai.completion", "gcp.vertex.agent.llm_response", "traceloop.entity.output"),
+    *("langfuse.observation.output", "final_result"),
+)
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _ENVELOPES = ("message", "message_content", "tool_call")
 
@@ -125,7 +131,7 @@ def _event_message(fields: Json, role: str) -> Json:
     inner = unpacked(first(fields, ("message", "content")))
     if isinstance(inner, dict) and inner.keys() & {"content", "tool_calls", "parts"} and role != "tool":
         return {"role": role, **inner}
-    kept = {key: fields[key] for key in ("id", "tool_calls", "finish_reason") if key in fields}
+    kept: Json = {key: fields[key] for key in ("id", "tool_calls", "finish_reason") if key in fields}
     blocks = isinstance(inner, list) and all(isinstance(block, dict) for block in inner)
     return {"role": role, "content": inner if blocks else first(fields, ("message", "content")), **kept}
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import takewhile
 from typing import Any
 
 from runthrough.traces.json_values import as_list, as_object, as_text, first, unpacked
@@ -81,6 +82,9 @@ class _Tree:
             calls.insert(0, whole)
         else:
             found.asked = _set_asides(direct, found.asked)
+        if whole and found.asked in whole.said("caller"):
+            for call in direct:
+                _demote_instructions(call, whole.said("caller"))
         order = {span.span_id: place for place, span in enumerate(self.spans)}
         steps: list[ModelCall | ToolRun] = [*calls, *runs]
         found.steps = sorted(steps, key=lambda step: -1 if step is whole else order[step.span.span_id])
@@ -162,6 +166,14 @@ def _set_asides(calls: list[ModelCall], asked: str | None) -> str | None:
             instructions.update(call.said("system"))
             replies.update(item.value.strip() for item in call.replied if item.kind == "agent")
     return asked
+
+
+def _demote_instructions(call: ModelCall, given: list[str]) -> None:
+    """Words in the caller's role that open a prompt, ahead of what the trace was given, are the program's own."""
+    opening = list(takewhile(lambda item: item.kind in ("system", "caller"), call.sent))
+    start = next((place for place, item in enumerate(opening) if item.value.strip() in given), 0)
+    for item in opening[:start]:
+        item.kind = "system"
 
 
 def _tool_run(span: Span) -> ToolRun:
