@@ -1,0 +1,67 @@
+"""Which conversations best show a rule at work, and which scenarios checked it."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from runthrough.analyze.coverage import catches
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.views import query
+
+# A whole conversation in which little else went wrong shows one rule most clearly.
+_CANDIDATES = """
+select rule_id, verdict, scores.run_id, conversation_id, scenario_id, seq, why,
+       (completeness = 'partial')::int * 1000
+       + count(*) filter (verdict = 'broken' and kind = 'rule') over (partition by conversation_id) as clutter, kind
+from scores join conversations using (conversation_id)
+"""
+_OWN = f"""
+select rule_id, verdict as shows, run_id, conversation_id, seq, why from ({_CANDIDATES})
+left join (select unnest($rules::varchar[]) as rule_id, unnest($scenarios::varchar[]) as tempting) using (rule_id)
+where kind = 'rule'
+qualify row_number() over (
+    partition by rule_id, verdict order by clutter, scenario_id is distinct from tempting, scenario_id, conversation_id
+) = 1
+"""
+_CLUTTER = (
+    "select conversation_id, count(*) as clutter from scores where verdict = 'broken' and kind = 'rule' group by all"
+)
+
+_RULE_SCENARIOS = """
+select rule_id, scenario_id, bool_or(verdict = 'broken') as broken
+from scores join conversations using (conversation_id)
+where kind = 'rule' and verdict != 'unknown' and scenario_id is not null
+group by all order by broken desc, scenario_id
+"""
+
+_SETBACKS = """
+select scenario_id, conversation_id, failure_kind, why from results where outcome != 'passed'
+qualify row_number() over (partition by scenario_id order by outcome != 'failed', outcome != 'incomplete', trial) = 1
+"""
+
+
+def rule_examples(store: Store, run: RunFolder, probes: Sequence[RunFolder] = ()) -> pl.DataFrame:
+    """One conversation for each rule and thing that it `shows`: `broken`, `unknown` or `kept` in the run, or `caught`.
+
+    `seq` is the deciding event. The run's example is from the scenario of the caught one where it can be.
+    """
+    caught = (
+        catches(store, run, probes)
+        .join(query(store, _CLUTTER, runs=probes), on="conversation_id", maintain_order="left")
+        .sort("clutter", maintain_order=True)
+        .unique("rule_id", keep="first")
+    )
+    tempting = {"rules": caught["rule_id"].to_list(), "scenarios": caught["scenario_id"].to_list()}
+    own = query(store, _OWN, tempting, runs=[run])
+    theirs = caught.with_columns(shows=pl.lit("caught"), run_id="probe").select(own.columns)
+    return pl.concat([own, theirs], how="vertical_relaxed").sort("rule_id", "shows")
+
+
+def rule_scenarios(store: Store, run: RunFolder) -> pl.DataFrame:
+    """A row for each rule and scenario that checked it, those in which it was `broken` first."""
+    return query(store, _RULE_SCENARIOS, runs=[run])
+
+
+def scenario_examples(store: Store, run: RunFolder) -> pl.DataFrame:
+    """For each scenario that did not pass, the conversation that decided its outcome."""
+    return query(store, _SETBACKS, runs=[run])

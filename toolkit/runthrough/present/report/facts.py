@@ -1,0 +1,85 @@
+"""All that a report says about a run, each part worked out when a section first asks for it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import polars as pl
+
+from runthrough.analyze import coverage, examples
+from runthrough.analyze.open_items import Item, open_items
+from runthrough.analyze.procedure import procedure_coverage
+from runthrough.analyze.summary import summarize
+from runthrough.errors import InputError
+from runthrough.grade.basis import Basis
+from runthrough.spec.folder import Spec
+from runthrough.spec.scenarios import Scenario
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.grade_tables import GRADINGS
+from runthrough.verify.quotes import wrong_quotes
+from runthrough.verify.trials import noop_outcomes
+
+
+class Facts:
+    def __init__(self, spec: Spec, store: Store, run: RunFolder, probes: Sequence[RunFolder]) -> None:
+        self.spec, self.store, self.run, self.probes = spec, store, run, probes
+        self.production = run.info["origin"] == "production"
+        self.summary = summarize(store, run)
+        self.grading = run.read(GRADINGS).row(0, named=True)
+        self.probed = [summarize(store, probe) for probe in probes if coverage.can_probe(probe)]
+        self.imports = [each.run_id for each in store.runs() if each.info["origin"] == "production"]
+
+    @cached_property
+    def rules(self) -> pl.DataFrame:
+        """`rule_coverage` with each rule's `text`, numbered with those that need attention first."""
+        written = pl.DataFrame(
+            [(rule.id, rule.text) for rule in self.spec.rules], {"rule_id": pl.String, "text": pl.String}, orient="row"
+        )
+        status, broken = pl.col("status"), pl.col("broken") > 0
+        order = [pl.col("evidence") == "reported", ~broken, ~(broken & (pl.col("severity") == "critical"))]
+        return (
+            coverage.rule_coverage(self.store, self.run, self.probes)
+            .join(written, on="rule_id", maintain_order="left")
+            .sort(*order, status != "not checked", status == "kept", maintain_order=True)
+            .with_row_index("number", 1)
+        )
+
+    @cached_property
+    def scenarios(self) -> dict[str, Scenario]:
+        """Those that the run played, as it was graded by them."""
+        return Basis(self.spec, self.run).scenarios
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """What to call each scenario, played or not."""
+        today = [] if self.production else self.spec.scenarios
+        return {each.id: each.name or each.id for each in (*today, *self.scenarios.values())}
+
+    @cached_property
+    def rule_scenarios(self) -> pl.DataFrame:
+        return examples.rule_scenarios(self.store, self.run)
+
+    @cached_property
+    def procedure(self) -> pl.DataFrame:
+        return procedure_coverage(self.spec)
+
+    @cached_property
+    def wrong_quotes(self) -> dict[tuple[str | None, str], str]:
+        """What is wrong, by the rule or scenario that quotes and the quote's place."""
+        return {(each.subject, each.where): each.message for each in wrong_quotes(self.spec)}
+
+    @cached_property
+    def noop(self) -> dict[str, str] | None:
+        """How an agent that does nothing fares in each of the run's scenarios; None if they cannot be played."""
+        played = [each.id for each in self.spec.scenarios if each.id in self.scenarios]
+        try:
+            return noop_outcomes(self.spec, played) if played else {}
+        except InputError:
+            return None
+
+    @cached_property
+    def open_items(self) -> pl.DataFrame:
+        found = [Item("wrong_quote", "quote", message) for message in self.wrong_quotes.values()]
+        if self.noop is None:
+            found.append(Item("noop_untried"))
+        found += [Item("noop_passes", "scenario", name) for name, how in (self.noop or {}).items() if how == "passed"]
+        return open_items(self.spec, self.store, self.run, self.probes, found)
