@@ -16,6 +16,7 @@ from runthrough.rehearse.failures import CutOff, Over, ToolError
 from runthrough.rehearse.messages import as_messages, result_text
 from runthrough.rehearse.parties import Line
 from runthrough.rehearse.played import Change, Played, Usage
+from runthrough.rehearse.recorded import with_recorded
 from runthrough.rehearse.threads import DaemonExecutor, Escaped, in_thread
 from runthrough.rehearse.tools import Tool, Toolbox
 from runthrough.rehearse.values import arguments_json, from_json, storable, to_json
@@ -66,7 +67,8 @@ class Conversation:
 
     def __init__(self, id: str, scenario: Scenario, stage: Stage, trial: int = 1) -> None:
         self.id, self.scenario, self.stage, self.trial = id, scenario, stage, trial
-        self.now, self.toolbox = stage.now, stage.toolbox
+        self.now = stage.now
+        self.toolbox = with_recorded(stage.toolbox, scenario) if scenario.recorded else stage.toolbox
         self.transcript = Transcript()
         self.world = World(stage.seeds, stage.now, scenario.context)
         self.agent_state: dict[str, Any] = {}
@@ -205,6 +207,8 @@ class Conversation:
                         self.succeed(call, result)
             except ToolError as error:
                 call.error = error
+            except CutOff as cut:
+                raise self.refuse(call, cut.kind, str(cut)) from None
             except (Exception, SystemExit) as error:
                 raise self.refuse(call, "tool_error", f"{name} raised {self.stage.describe(error)}") from error
             finally:

@@ -44,9 +44,10 @@ class ModelAgent(ModelParty):
         else:
             messages += self._start(conversation)
         if self._tools is None:
-            self._tools = self._allowed(conversation.toolbox.schemas)
+            self._tools = self._allowed(conversation.stage.toolbox.schemas)
+        tools = self._allowed(conversation.toolbox.schemas) if conversation.scenario.recorded else self._tools
         while not conversation.ended:
-            reply = await self.ask(conversation, messages, self._tools)
+            reply = await self.ask(conversation, messages, tools)
             if reply.text and (reply.cut_off or not reply.calls):
                 conversation.say(reply.text)  # half a reply can still break a rule
             self.refuse_if_unfinished(conversation, reply)

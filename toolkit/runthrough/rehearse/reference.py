@@ -45,10 +45,13 @@ class Reference:
         steps = conversation.agent_state["steps"]
         while steps and steps[0].caller is None:
             step = steps.pop(0)
-            if step.say is not None:
+            calls = [] if step.tool is None else [(step.tool, step.args)]
+            while steps and steps[0].together:
+                calls.append((steps[0].tool, steps.pop(0).args))
+            if not calls:
                 conversation.say(step.say)
                 break
-            await conversation.call_together([(step.tool, step.args)])
+            await conversation.call_together(calls, text=step.say)
         if conversation.ended and steps:
             raise _unreached(conversation, steps, "a tool has ended the conversation")
 

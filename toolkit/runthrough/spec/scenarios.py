@@ -1,6 +1,6 @@
 """`scenarios.yaml`."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -9,10 +9,11 @@ from runthrough.spec.faults import Fault
 from runthrough.spec.hashes import digest
 from runthrough.spec.history import History
 from runthrough.spec.model import Model, OneOrMore, invalid
+from runthrough.spec.recorded import RecordedTool
 from runthrough.spec.script import CallerFile, ScriptLine
 
 _NOT_PLAYED = {"id", "name", "domain", "tags", "critical", "passes_when", "expect", "rules", "reference"}
-_NOT_PLAYED |= {"target", "route", "provenance"}
+_NOT_PLAYED |= {"target", "route", "provenance", "other_changes"}
 
 
 def _lines(value: Any) -> list[str]:
@@ -29,12 +30,16 @@ Prose = Annotated[str, BeforeValidator(lambda value: "; ".join(_lines(value)))]
 
 
 class ReferenceStep(Model):
-    """One step of a right way through: `TOOL: {arguments}`, `say: TEXT` or `caller: TEXT`."""
+    """One step of a right way through: `TOOL: {arguments}`, `say: TEXT` or `caller: TEXT`.
+
+    A call written `{tool, args, together: true}` is made along with the call or the words before it.
+    """
 
     tool: str | None = None
     args: dict[str, Any] = {}
     say: str | None = None
     caller: str | None = None
+    together: bool = False
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -76,6 +81,8 @@ class Scenario(Model):
     faults: OneOrMore[Fault] = []
     context: dict[str, Any] = {}
     given: dict[str, OneOrMore[dict[str, Any]]] = {}
+    recorded: dict[str, RecordedTool] = {}
+    other_changes: Literal["fail", "allowed"] = "fail"
     rules: OneOrMore[str] | None = None
     script: OneOrMore[ScriptLine] = []
     reference: list[ReferenceStep] = []
