@@ -22,6 +22,7 @@ HEADER, *ROWS = LOG.splitlines()
         "Support chats, March\n\n" + LOG.replace(",", ";"),
         LOG.replace(HEADER, "Session ID,Speaker,Message,Tool Name,Arguments,Result,Time,region"),
         LOG.replace("2026-03-10", "10 Mar 2026").replace("customer", "CUSTOMER"),
+        LOG.replace("2026-03-10 09:00:0", "46091.37500"),
         "\n".join([HEADER, *reversed(ROWS)]),
     ],
 )

@@ -75,6 +75,10 @@ LOGS = {
             ],
         }
     ],
+    "bedrock streamed": [
+        invocation(3)
+        | {"output": {"outputBodyJson": [{"contentBlockDelta": {"delta": {"text": s}}} for s in ("On its", " way.")]}}
+    ],
     "bedrock": [invocation(1), invocation(3)],
 }
 

@@ -297,3 +297,16 @@ def test_langfuse_traces_and_observations_exported_apart(tmp_path):
     traces.load(traces.write(pl.DataFrame(observations).write_csv(), "observations.csv"), traces.write([trace]))
     assert traces.story == LOOKUP_STORY
     assert traces.conversations["external_id"].item() == "s"
+
+
+def test_blocks_spelled_as_json_are_not_the_callers_words(tmp_path):
+    blocks = json.dumps([{"type": "tool_result", "tool_use_id": "c1", "content": '{"paid": 40}'}])
+    traces = Traces(tmp_path)
+    traces.add([span("m", None, 0, openllmetry([ASK, CALL, caller(blocks)], REPLY))])
+    assert traces.story == LOOKUP_STORY
+
+
+def test_a_tool_run_while_another_is_going_did_not_have_its_result(tmp_path):
+    traces = Traces(tmp_path)
+    traces.add([span("a", None, 0, tool(), lasts=5), span("b", None, 1, tool("refund"))])
+    assert traces.events.select("tool", "answered_at").rows() == [("get_order", 2), ("refund", 2)]

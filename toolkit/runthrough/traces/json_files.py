@@ -24,7 +24,7 @@ Records = Iterator[tuple[Origin, Any]]
 def is_json_file(head: bytes) -> bool:
     """Whether a file that starts so is JSON. JSON lines may have lost the start of their first line."""
     text = head.removeprefix(codecs.BOM_UTF8).lstrip()
-    return re.match(rb'\{|\[\s*[\[{"\]]', text) is not None or _OBJECT_LINE.match(text) is not None
+    return not text or re.match(rb'\{|\[\s*[\[{"\]]', text) is not None or _OBJECT_LINE.match(text) is not None
 
 
 def json_records(stream: IO[bytes], head: bytes, label: str) -> Records:

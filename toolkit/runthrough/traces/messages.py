@@ -174,8 +174,12 @@ def _add_turn(message: Json, kind: Kind, content: Any, time: datetime | None, it
     while actions and _is_result(actions[0]):
         _add_part(actions.pop(0), "tool_call", time, items, together=False)
     text = "\n".join(filter(None, map(_words, parts)))
+    if not text and isinstance(content, dict) and not actions and not calls and not content.keys() & _TEXT_KEYS:
+        text = "" if "type" in content else dumps(content)
     if together := bool(text.strip()):
         items.append(Item(kind, text, time))
+    elif attached := _ATTACHMENT.search(" ".join(str(part.get("type")) for part in parts if isinstance(part, dict))):
+        items.append(Item("note", f"[{attached[0]} from the {kind}]", time))
     for action in [*actions, *calls]:
         _add_part(action, "caller_call" if kind == "caller" else "tool_call", time, items, together=together)
         together = items[-1].kind != "result"
@@ -186,11 +190,9 @@ def _words(part: Any) -> str | None:
         return as_text(part)
     kind = part.get("type")
     if kind in _TEXT_TYPES and not part.get("thought") and not _is_result(part):
-        text = first(part, ("text", "content", "refusal", "value"))
+        text = first(part, ("text", "content", "refusal", "value", "parts"))
         return "\n".join(filter(None, map(_words, text if isinstance(text, list) else [text])))
-    if attached := _ATTACHMENT.search(str(kind)):
-        return as_text(part.get("transcript")) or f"[{attached[0]}]"
-    return None
+    return as_text(part.get("transcript"))
 
 
 def _is_definition(part: Any) -> bool:

@@ -9,6 +9,7 @@ from runthrough.traces.trace import Item
 
 SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
 
+_BLOCK_TYPES = ("text", "input_text", "output_text", "tool_use", "tool_result", "thinking", "image", "image_url")
 _REQUEST_KEYS = (
     *("messages", "contents", "input", "prompt", "question", "query", "task", "message", "user_input"),
     *("user_message", "new_message", "prompts", "kwargs", "args", "request", "inputs", "text"),
@@ -56,13 +57,26 @@ def reply_items(payload: Any, reader: MessageReader) -> list[Item]:
     return _items(value, "assistant", reader)
 
 
+def _with_blocks(message: Any) -> Any:
+    """A span's attribute can only be text, so a message's list of blocks may be spelled as JSON."""
+    content = message.get("content") if isinstance(message, dict) else None
+    blocks = as_list(content) if isinstance(content, str) and message.get("role") != "tool" else []
+    return {**message, "content": blocks} if blocks and all(map(_is_block, blocks)) else message
+
+
+def _is_block(block: Any) -> bool:
+    if not isinstance(block, dict):
+        return False
+    return block.get("type") in _BLOCK_TYPES or (len(block) == 1 and block.keys() <= {"text", "toolUse", "toolResult"})
+
+
 def _items(value: Any, role: str, reader: MessageReader) -> list[Item]:
     if isinstance(value, dict):
-        return reader.read([value])
+        return reader.read([_with_blocks(value)])
     if isinstance(value, list):
         value = list(map(unpacked, value))
         if any(map(reader.is_message, value)) and not any(as_object(part).get("type") == "text" for part in value):
-            return reader.read(part if isinstance(part, dict | list) else [role, part] for part in value)
+            return reader.read(_with_blocks(part) if isinstance(part, dict | list) else [role, part] for part in value)
         if not all(isinstance(part, dict) for part in value):
             return []
         return reader.read([{"role": role, "content": value}])

@@ -15,11 +15,27 @@ def joined_stream(value: list[Any] | str) -> Json | None:
     chunks = list(map(as_object, value))
     if any(chunk.get("type") in _ANTHROPIC_EVENTS for chunk in chunks):
         return _from_blocks(chunks)
+    if any("contentBlockDelta" in chunk for chunk in chunks):
+        return _from_blocks(list(map(_as_anthropic_event, chunks)))
     if finished := [chunk for chunk in chunks if chunk.get("type") in ("response.completed", "response.incomplete")]:
         return as_object(finished[-1].get("response"))
     choices = [as_object(choice) for chunk in chunks for choice in as_list(chunk.get("choices"))]
     deltas = [as_object(choice["delta"]) for choice in choices if "delta" in choice and not choice.get("index")]
     return _from_deltas(deltas) if deltas else None
+
+
+def _as_anthropic_event(chunk: Json) -> Json:
+    """Bedrock's Converse stream has the same events under other names."""
+    if start := chunk.get("contentBlockStart"):
+        block = {"type": "tool_use", **as_object(start["start"].get("toolUse"))}
+        return {"type": "content_block_start", "index": start.get("contentBlockIndex"), "content_block": block}
+    if more := chunk.get("contentBlockDelta"):
+        delta = {
+            "text": more["delta"].get("text"),
+            "partial_json": as_object(more["delta"].get("toolUse")).get("input"),
+        }
+        return {"type": "content_block_delta", "index": more.get("contentBlockIndex"), "delta": delta}
+    return {}
 
 
 def _from_blocks(chunks: list[Json]) -> Json:

@@ -18,6 +18,9 @@ _PARQUET = b"PAR1"
 _WORKBOOK = b"PK\x03\x04"
 _BATCH = 2_000
 _HEADER_LINES = 50
+# A spreadsheet that loses a cell's format shows days since 1900. These are about the years 2010 to 2060.
+_SPREADSHEET_DAYS = (40_000, 60_000)
+_DAYS_TO_1970 = 25_569
 
 
 class TableRow(dict[str, object]):
@@ -32,10 +35,8 @@ def table_records(path: Path, head: bytes, label: str, columns: ColumnNames) -> 
     if head.startswith(_PARQUET):
         return _parquet_records(path, label)
     cells = read_sheet(path, label=label, wanted=_header(head, columns))
-    if (time := columns.find(tuple(cells.columns)).get("time")) and (readings := date_readings(cells[time])):
-        likely = filter(None, [columns.settings.dates])
-        times = settle(readings, cells[time], cells[LINE], label=label, likely=likely, fix=SAY_THE_ORDER)
-        cells = cells.with_columns(times.alias(time))
+    if time := columns.find(tuple(cells.columns)).get("time"):
+        cells = cells.with_columns(_times(cells[time], cells[LINE], label, columns).alias(time))
     return frame_records(cells.drop(LINE), label, cells[LINE])
 
 
@@ -43,6 +44,17 @@ def frame_records(frame: pl.DataFrame, label: str, lines: Iterable[int] | None =
     numbers = range(1, frame.height + 1) if lines is None else lines
     rows = frame.fill_nan(None).iter_rows(named=True)
     return ((Origin(label, line), TableRow(row)) for line, row in zip(numbers, rows, strict=True))
+
+
+def _times(cells: pl.Series, lines: pl.Series, label: str, columns: ColumnNames) -> pl.Series:
+    """The column in a spelling that `Clock` reads. Only a whole column shows whether the day comes first."""
+    if readings := date_readings(cells):
+        likely = filter(None, [columns.settings.dates])
+        return settle(readings, cells, lines, label=label, likely=likely, fix=SAY_THE_ORDER)
+    days = cells.cast(pl.Float64, strict=False)
+    if days.count() == cells.count() > 0 and days.is_between(*_SPREADSHEET_DAYS).all():
+        return (((days - _DAYS_TO_1970) * 86_400).round().cast(pl.Int64) * 1000).cast(pl.Datetime("ms"))
+    return cells
 
 
 def _parquet_records(path: Path, label: str) -> Records:

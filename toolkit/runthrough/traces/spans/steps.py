@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 from itertools import takewhile
 from typing import Any
 
-from runthrough.traces.json_values import as_list, as_object, as_text, first, unpacked
+from runthrough.traces.json_values import as_list, as_object, as_text, dumps, first, unpacked
 from runthrough.traces.messages import MessageReader, result_content
 from runthrough.traces.payloads import reply_items, request_items
 from runthrough.traces.spans import conventions
 from runthrough.traces.trace import NOT_RECORDED, Item, Span, Unreadable
 
 _MCP_RESULT = frozenset(("content", "isError", "is_error", "structuredContent", "_meta", "meta"))
+_EMPTY_REPLY = ("error", "role", "choices", "generations", "candidates", "output", "content", "usage")
 _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
@@ -120,7 +121,11 @@ class _Tree:
 
     def _call(self, span: Span) -> ModelCall:
         sent, replied = conventions.sent(span), conventions.returned(span)
-        return ModelCall(span, request_items(sent, self.reader), reply_items(replied, self.reader))
+        call = ModelCall(span, request_items(sent, self.reader), reply_items(replied, self.reader))
+        reply = as_object(replied)
+        if self.kinds[span.span_id] and reply and not call.replied and reply.keys().isdisjoint(_EMPTY_REPLY):
+            call.replied = [Item("agent", dumps(reply))]  # a structured answer
+        return call
 
     def _whole(self) -> ModelCall | None:
         """The outermost span that was given a caller's words."""
