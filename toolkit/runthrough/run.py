@@ -21,6 +21,8 @@ from runthrough.store.grade_tables import GRADINGS
 
 if TYPE_CHECKING:
     from runthrough.llm.door import Door
+    from runthrough.present.conversation import ConversationView
+    from runthrough.present.report import Report
     from runthrough.project import Project
     from runthrough.traces.imported import Imported
 
@@ -70,10 +72,10 @@ class Run:
     def regrade(self, *, judge: str | None = None, budget: float | None = None) -> Self:
         """Grade by today's rules and expectations, playing nothing. A judge is paid only for what it has not judged."""
         from runthrough.llm.door import Door
-        from runthrough.verify.wiring import check_rules, check_scenarios
+        from runthrough.verify.wiring import check_names, check_scenarios
 
         spec = self.project.spec
-        check_rules(spec, production=self._production)
+        check_names(spec, production=self._production)
         if not self._production:
             check_scenarios(spec)
         return self.grade(spec, judge, Door(spec.config.models, budget))
@@ -98,7 +100,21 @@ class Run:
             coverage.rule_coverage(self.store, self.folder, probes),
             coverage.tool_coverage(spec, self.store, self.folder),
         )
-        return Coverage(self.run_id, rules, tools, procedure_coverage(spec), notes)
+        texts = {rule.id: rule.text for rule in spec.rules}
+        return Coverage(self.run_id, rules, tools, procedure_coverage(spec), notes, texts)
+
+    def conversation(self, conversation_id: str) -> "ConversationView":
+        """One conversation to read, with the first step that went wrong marked. Production text is masked."""
+        from runthrough.present.conversation import view_conversation
+
+        return view_conversation(self.project.spec, self.store, self.folder, conversation_id)
+
+    def sections(self, probe: "Probes" = None) -> "Report":
+        """The report's sections, each of which shows itself in a notebook."""
+        from runthrough.present.report import Report
+
+        spec = self.project.spec
+        return Report(spec, self.store, self.folder, self._probes(spec, probe))
 
     def report(
         self, audience: str = "customer", *, probe: "Probes" = None, output: str | PathLike[str] | None = None
@@ -132,9 +148,9 @@ class Run:
         """Grade again, at no cost, if the rules or expectations have changed since the last grading."""
         spec = spec or self.project.spec
         if not Basis(spec, self.folder).is_current:
-            from runthrough.verify.wiring import check_rules
+            from runthrough.verify.wiring import check_names
 
-            check_rules(spec, production=self._production)
+            check_names(spec, production=self._production)
             if not lags(self.folder):
                 notice(f'The rules or expectations have changed, so the run "{self.run_id}" is graded again.')
             self.grade(spec, None, None)
@@ -155,7 +171,8 @@ class Run:
             folders = list({(run.info["agent"], run.info["without_policy"]): run for run in careless}.values())
         else:
             named = [probe] if isinstance(probe, Run | str) else probe
-            folders = [self.store.run(name) for name in dict.fromkeys(getattr(each, "run_id", each) for each in named)]
+            names = (each if isinstance(each, str) else each.run_id for each in named)
+            folders = [self.store.run(name) for name in dict.fromkeys(names)]
         for folder in folders:
             if folder.info["origin"] == "production":
                 raise InputError(
@@ -168,6 +185,12 @@ class Run:
         for folder in self.folder, *folders:
             Run(self.project, folder).refreshed(spec)
         return folders
+
+    def _repr_html_(self) -> str:
+        from runthrough.present.display import render
+
+        setbacks = self.scenarios.filter(pl.col("outcome") != "passed")
+        return render("run", summary=self.summary, setbacks=setbacks)._repr_html_()
 
     def __repr__(self) -> str:
         return "\n".join(summary_lines(self.summary))

@@ -1,19 +1,27 @@
 """A run's coverage, as it shows itself."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import polars as pl
+
+if TYPE_CHECKING:
+    from runthrough.present.charts import Chart
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """`frame` has a row for each rule, `tools` for each tool, and `procedure` for each sentence."""
+    """`frame` has a row for each rule, `tools` for each tool, and `procedure` for each sentence.
+
+    `texts` has each rule in plain words, by its id.
+    """
 
     run_id: str
     frame: pl.DataFrame
     tools: pl.DataFrame
     procedure: pl.DataFrame
     notes: list[str]
+    texts: dict[str, str]
 
     @property
     def tools_never_called(self) -> list[str]:
@@ -22,3 +30,15 @@ class Coverage:
     @property
     def sentences_without_rule(self) -> pl.DataFrame:
         return self.procedure.filter(status="no_rule").select("file", "line", "sentence")
+
+    def chart(self) -> "Chart":
+        """An altair chart of each rule's conversations by verdict, with its evidence."""
+        from runthrough.present.charts import coverage_chart
+
+        return coverage_chart(self.frame)
+
+    def _repr_html_(self) -> str:
+        from runthrough.present.display import render
+
+        rules = [row | {"text": self.texts[row["rule_id"]]} for row in self.frame.iter_rows(named=True)]
+        return render("coverage", coverage=self, rules=rules)._repr_html_()

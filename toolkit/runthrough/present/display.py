@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from runthrough.assets import REPORTS
-from runthrough.present.words import count
+from runthrough.present.words import count, some
 from runthrough.progress import printable
 
 TEMPLATE = REPORTS / "template"
@@ -47,7 +47,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"counted": count, "without_folders": without_folders}
+    environment.filters |= {"counted": count, "some": some, "without_folders": without_folders}
     return environment
 
 
