@@ -1,7 +1,6 @@
 """`Project`, which wires the rooms together. Each loads when it is first used, to keep start-up quick."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,14 +13,18 @@ from runthrough.spec.folder import Spec
 from runthrough.store import judge_tables
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.views import query
+from runthrough.verbs.base import AnyPath
+from runthrough.verbs.drafting import Drafting
+from runthrough.verbs.golden import Golden
+from runthrough.verbs.proving import Proving
+from runthrough.verbs.scanning import Scanning
 
 if TYPE_CHECKING:
+    from runthrough.present.failures import ProductionFailures
     from runthrough.traces.sources import Sources
 
-AnyPath = str | PathLike[str]
 
-
-class Project:
+class Project(Scanning, Drafting, Golden, Proving):
     """A folder with a `runthrough.yaml`. Its files are read afresh by each call, so edits take effect at once."""
 
     def __init__(self, root: AnyPath = ".") -> None:
@@ -106,7 +109,7 @@ class Project:
 
     def import_traces(
         self,
-        sources: "AnyPath | Sources",
+        sources: "Sources",
         *,
         name: str | None = None,
         judge: str | None = None,
@@ -124,9 +127,7 @@ class Project:
         check_rules(spec, production=True)
         door = Door(spec.config.models, budget)
         door.preflight(judge or spec.config.traces.judge)
-        imported = import_traces(
-            spec, self.store, [sources] if isinstance(sources, str | PathLike) else sources, name=name
-        )
+        imported = import_traces(spec, self.store, sources, name=name)
         run = Run(self, self.store.run(imported.run_id), imported)
         run.grade(spec, judge, door) if imported.added or judge else run.refreshed()
         wanted = {tool for rule in spec.rules for tool in rule.tool}
@@ -138,6 +139,53 @@ class Project:
                 "If only the names differ, map them with traces.tool_names in runthrough.yaml."
             )
         return run
+
+    def failures(
+        self, run: str | None = None, *, judge: str | None = None, budget: float | None = None
+    ) -> "ProductionFailures":
+        """The distinct failures in every import, or in one, by today's rules.
+
+        A `judge` also reads each conversation, masked, for what no rule sees. What it finds is kept.
+        """
+        from runthrough.analyze.failures import imports
+        from runthrough.present.failures import ProductionFailures
+
+        spec = self.spec
+        folders = [Run(self, folder).refreshed(spec).folder for folder in imports(self.store, run)]
+        if judge:
+            from runthrough.analyze.failures.judged import ask_judge
+
+            ask_judge(spec, self.store, folders, judge, budget)
+        return ProductionFailures(spec, self.store, folders)
+
+    def draft_rules(self, failure: str | None = None, *, run: str | None = None) -> str:
+        """A draft rule, as YAML, for each production failure that no rule catches. Nothing is added."""
+        from runthrough.author.replay_rules import draft_rules
+        from runthrough.spec.edit import as_yaml
+
+        return as_yaml(draft_rules(self.failures(run).where(failure=failure)))
+
+    def replay(
+        self,
+        failure: str | None = None,
+        *,
+        run: str | None = None,
+        add_rules: bool = False,
+        limit: int = 25,
+        judge: str | None = None,
+        budget: float | None = None,
+    ) -> "ProductionFailures":
+        """Add a validated draft scenario for that failure, or for each until the suite holds `limit` replays.
+
+        `add_rules` first adds the `draft_rules`. Only `judge`, or `traces.judge`, validates replays of judge rules.
+        """
+        from runthrough.author.replay import replay_failures
+        from runthrough.author.replay_rules import add_draft_rules
+
+        if add_rules:
+            add_draft_rules(self.failures(run).where(failure=failure))
+        replay_failures(self.failures(run), only=failure, limit=limit, judge=judge, budget=budget)
+        return self.failures(run).where(failure=failure)
 
     def run(self, name: str | None = None) -> Run:
         """The run of that name. By default the latest rehearsal that is not careless, else the latest import."""
@@ -167,10 +215,13 @@ class Project:
         spec = self.spec
         computed = {
             "procedure_coverage": lambda: procedure_coverage(spec),
+            "failures": lambda: self.failures(runs[0].run_id if runs else None).frame,
             "judgements": lambda: judge_tables.read(self.store, judge_tables.JUDGEMENTS),
             "labels": lambda: judge_tables.standing(self.store, judge_tables.LABELS),
         }
-        return query(self.store, sql, params, runs=runs, computed=computed, timezone=spec.config.timezone)
+        return query(
+            self.store, sql, params, runs=runs, computed=computed | self._tables(), timezone=spec.config.timezone
+        )
 
     def sample_labels(
         self, file: AnyPath, *, n: int = 30, run: str | None = None, rule: str | None = None

@@ -22,6 +22,7 @@ from runthrough.store.grade_tables import GRADINGS
 if TYPE_CHECKING:
     from runthrough.llm.door import Door
     from runthrough.present.conversation import ConversationView
+    from runthrough.present.failures import ProductionFailures
     from runthrough.present.report import Report
     from runthrough.project import Project
     from runthrough.traces.imported import Imported
@@ -68,6 +69,11 @@ class Run:
     @property
     def scores(self) -> pl.DataFrame:
         return self.sql("from scores")
+
+    @property
+    def failures(self) -> "ProductionFailures":
+        """The distinct failures in this import."""
+        return self.project.failures(self.run_id)
 
     def regrade(self, *, judge: str | None = None, budget: float | None = None) -> Self:
         """Grade by today's rules and expectations, playing nothing. A judge is paid only for what it has not judged."""

@@ -9,9 +9,14 @@ import polars as pl
 from runthrough.spec.folder import Spec
 from runthrough.spec.procedure import Document
 
-_COLUMNS = {
-    "file": pl.String, "line": pl.Int64, "sentence": pl.String, "status": pl.String,
-    "rule_ids": pl.List(pl.String), "reason": pl.String, "unquoted": pl.String,
+_COLUMNS: dict[str, pl.DataType | type[pl.DataType]] = {
+    "file": pl.String,
+    "line": pl.Int64,
+    "sentence": pl.String,
+    "status": pl.String,
+    "rule_ids": pl.List(pl.String),
+    "reason": pl.String,
+    "unquoted": pl.String,
 }
 
 

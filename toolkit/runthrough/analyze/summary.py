@@ -29,7 +29,7 @@ select count(*) as conversations, count(*) filter (completeness = 'partial') as 
         where hard and verdict = 'broken') as broke_hard_rule
 from conversations
 """
-_RULES = "select rule_id, severity, hard, checked, broken, unknown from rules join rule_coverage using (rule_id) order by position"
+_RULES = "select * from rules join rule_coverage using (run_id, rule_id) order by position"
 
 
 def scenario_results(store: Store, run: RunFolder) -> pl.DataFrame:
@@ -84,5 +84,5 @@ def summarize(store: Store, run: RunFolder) -> Summary:
         rules_broken=broken["rule_id"].to_list(),
         critical_rules_broken=broken.filter(severity="critical")["rule_id"].to_list(),
         rules_not_checked=rules.filter(checked=0)["rule_id"].to_list(),
-        rules_unknown=rules.filter(pl.col("unknown") > 0)["rule_id"].to_list(),
+        rules_unknown=rules.filter(pl.col("unknown") > 0, pl.col("checked") > 0)["rule_id"].to_list(),
     )

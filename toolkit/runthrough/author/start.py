@@ -34,5 +34,5 @@ def start_project(folder: str | PathLike[str], *, example: str | None = None) ->
         name = json.dumps(root.resolve().name, ensure_ascii=False)
         (root / CONFIG_FILE).write_text(config.replace("name: Starter", f"name: {name}", 1), encoding="utf-8")
     ignored = root / ".gitignore"
-    with ignored.open("ab") as file:
-        file.write(b"\n" * bool(ignored.stat().st_size) + b"data/\nreports/\n__pycache__/\n")
+    with ignored.open("ab") as lines:
+        lines.write(b"\n" * bool(ignored.stat().st_size) + b"data/\nreports/\n__pycache__/\n")

@@ -1,19 +1,20 @@
 """The `runthrough` command: one thin function a command."""
 
+import gc
 import io
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from runthrough.cli import judging, reading, running, starting, traces
+from runthrough.cli import drafting, golden, judging, proving, reading, running, scanning, starting, traces
 from runthrough.cli.options import ProjectDir
 from runthrough.errors import InputError
 from runthrough.progress import notice
 
-_PLAIN = {"no_args_is_help": True, "rich_markup_mode": None}
-app = typer.Typer(**_PLAIN, add_completion=False, pretty_exceptions_enable=False)  # type: ignore[arg-type]
+app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False)
 
 
 def _version(wanted: bool) -> None:
@@ -34,16 +35,20 @@ def _root(
     """Does the agent follow the procedure, how do you know, and what haven't you checked?"""
 
 
+_command: Callable[..., None]
 for _command in (starting.demo, starting.init, running.lint, running.run, running.regrade):
     app.command()(_command)
 for _command in (reading.coverage, reading.report, reading.sql, judging.agreement):
     app.command()(_command)
+for _group in scanning, drafting, proving, golden:
+    app.add_typer(_group.app)
 app.add_typer(traces.app, name="traces")
 app.add_typer(judging.labels, name="labels")
 
 
 def main() -> None:
     """Bad input ends in one message and exit code 2, never a traceback."""
+    gc.set_threshold(100_000)  # a command is short, and collecting during its imports is a quarter of its start-up
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

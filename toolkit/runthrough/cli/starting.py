@@ -20,9 +20,8 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A 
     say(f"1. Rehearse the agent.\n{careful}\n")
     naive = project.rehearse("scripted:naive", name="naive")
     say(f"2. Show that the scenarios catch mistakes.\n{naive}\n")
-    say(
-        f"3. Grade made-up production traces by the same rules.\n{project.import_traces(sorted(project.root.glob('traces/*.jsonl')), name='production')}\n"
-    )
+    production = project.import_traces(sorted(project.root.glob("traces/*.jsonl")), name="production")
+    say(f"3. Grade made-up production traces by the same rules.\n{production}\n")
     say(f"4. Write the customer's report.\n{careful.report('customer', probe=naive)}")
 
 

@@ -1,9 +1,10 @@
-"""`traces import`."""
+"""The `traces` commands."""
 
 from typing import Annotated
 
 import typer
 
+from runthrough.cli import failures
 from runthrough.cli.options import Budget, Format, Judge, NewName, ProjectDir, open_project
 from runthrough.cli.running import print_run
 from runthrough.progress import notice
@@ -28,3 +29,7 @@ def import_traces(
     assert run.imported is not None
     (say if format == "table" else notice)(f"{run.imported.summary()}\n")
     print_run(run, format)
+
+
+app.command()(failures.failures)
+app.command()(failures.replay)

@@ -19,7 +19,13 @@ from runthrough.conditions.terms import NULL, NUMBER, Term, Type, document
 
 _COMPARISONS: dict[type, str] = {exp.EQ: "=", exp.NEQ: "!=", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">="}
 _ARITHMETIC: dict[type, str] = {
-    exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.IntDiv: "//", exp.Mod: "%", exp.Pow: "**",
+    exp.Add: "+",
+    exp.Sub: "-",
+    exp.Mul: "*",
+    exp.Div: "/",
+    exp.IntDiv: "//",
+    exp.Mod: "%",
+    exp.Pow: "**",
 }
 _PATTERNS: dict[type, str] = {
     exp.Like: "{} like {}",
@@ -76,7 +82,7 @@ def _unlabelled(scope: Scope, node: exp.Expr) -> Term:
         case exp.JSONExtract() | exp.JSONExtractScalar():
             return _json_path(scope, node.this, node.expression)
         case exp.And() | exp.Or():
-            parts = [_term(scope, part) for part in node.flatten(unnest=False)]  # type: ignore[no-untyped-call]
+            parts = [_term(scope, part) for part in node.flatten(unnest=False)]
             return _connected(scope, parts, every=isinstance(node, exp.And))
         case exp.Not():
             return _negated(scope, _term(scope, node.this))
@@ -181,7 +187,7 @@ def _indexed(scope: Scope, term: Term, index: exp.Expr) -> Term:
 def _json_path(scope: Scope, holder: exp.Expr, path: exp.Expr) -> Term:
     """`->`, `->>` and `json_extract`, whose positions count from 0 as JSON's do."""
     term = _term(scope, holder)
-    steps = exp.maybe_parse(f"x -> {path.sql('duckdb')}", dialect="duckdb").expression
+    steps = parse(f"x -> {path.sql('duckdb')}").expression
     for step in steps.expressions[1:] if isinstance(steps, exp.JSONPath) else [steps]:
         if not isinstance(step, exp.JSONPathKey | exp.JSONPathSubscript) or not isinstance(step.this, str | int):
             raise ConditionError(f"write the path {source(path)} with dots and a list comprehension.")

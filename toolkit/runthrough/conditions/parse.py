@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlglot import TokenType, exp
 from sqlglot.dialects.duckdb import DuckDB
-from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.errors import ErrorLevel, ParseError, SqlglotError
 
 MAX_LENGTH = 20_000
 MAX_DEPTH = 100
@@ -16,7 +16,7 @@ class ConditionError(Exception):
     """A condition that does not compile. Whoever knows where it was written adds that."""
 
 
-class _Parser(DuckDB.parser_class):  # type: ignore[name-defined,misc]
+class _Parser(DuckDB.parser_class):  # type: ignore[valid-type,misc]
     """Leaves every function as it was written, where sqlglot would rename it and reorder its arguments."""
 
     FUNCTIONS: dict[str, object] = {}
@@ -64,7 +64,7 @@ def names_in(text: str) -> set[str]:
 
 def source(node: exp.Expr) -> str:
     """A part of a condition, for a message."""
-    text = node.sql(dialect="duckdb", normalize_functions="lower", comments=False, unsupported_level=None)
+    text = node.sql(dialect="duckdb", normalize_functions="lower", comments=False, unsupported_level=ErrorLevel.IGNORE)
     text = re.sub(r"CAST\(([\w.]+) AS (\w+)\)", lambda cast: f"{cast[1]}::{cast[2].lower()}", text)
     text = re.sub(r"INTERVAL '([\d.]+)' (\w+)", lambda span: f"interval {span[1]} {span[2].lower()}", text)
     text = re.sub(r"('[^']*')|\b(FOR|IN|IF|LIKE|AND|OR|NOT|IS|NULL)\b", lambda word: word[1] or word[2].lower(), text)

@@ -20,8 +20,15 @@ _FROM_FIELD: dict[Type, str] = {
     "list": "rt_list({})",
 }
 _SQL_TYPES: dict[Type, str] = {
-    "field": "json", "id": "varchar", "text": "varchar", "number": NUMBER, "bool": "boolean",
-    "time": "timestamptz", "date": "date", "interval": "interval", "list": "json[]",
+    "field": "json",
+    "id": "varchar",
+    "text": "varchar",
+    "number": NUMBER,
+    "bool": "boolean",
+    "time": "timestamptz",
+    "date": "date",
+    "interval": "interval",
+    "list": "json[]",
 }
 SPELLINGS: dict[Type, re.Pattern[str]] = {
     "number": re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*"),

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 import duckdb
 
-_SETTINGS = {
+_SETTINGS: dict[str, str | bool] = {
     "enable_external_access": False,
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,

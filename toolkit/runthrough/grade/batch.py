@@ -11,23 +11,27 @@ from runthrough.spec.config import Config
 from runthrough.spec.hashes import digest
 from runthrough.store.folders import Folder, RunFolder
 from runthrough.store.run_tables import CHANGES, CONVERSATIONS, EVENTS
+from runthrough.store.table import Table
 from runthrough.store.transcript import Event
 from runthrough.store.views import Stream
 
-BATCH_BYTES = 96 * 2**20
+BATCH_EVENTS = 1_000_000
+BATCH_BYTES = 128 * 2**20
 END = "<end of conversation>"
 """The target that has one row after each conversation's last event."""
 
-_OF_CONVERSATION = ("lost_start", "lost_end", "scenario_id", "context")
+_OF_CONVERSATION = ("conversation_id", "scenario_id", "trial", "lost_start", "lost_end", "failure_kind", "failure")
+SAID = ("caller_said", "agent_said")
 
 
 def batches_of(run: RunFolder) -> Iterator[list[Folder]]:
     """The run's parts in groups that are large enough to be worth a query, and small enough for memory."""
     group: list[Folder] = []
-    size = 0
+    size = 0.0
     for part in run.parts():
-        own = sum(file.stat().st_size for file in part.files(EVENTS))
-        if group and size + own > BATCH_BYTES:
+        stored = sum(file.stat().st_size for file in part.files(EVENTS))
+        own = max(stored / BATCH_BYTES, part.read(EVENTS, "seq").height / BATCH_EVENTS)
+        if group and size + own > 1:
             yield group
             group, size = [], 0
         group.append(part)
@@ -42,7 +46,7 @@ def view_of(targets: Sequence[str]) -> str:
 
 
 class Batch:
-    """Conversations are numbered `c`, from 0. Every event carries what a condition can name at it."""
+    """Conversations are numbered `c`, from 0."""
 
     def __init__(
         self,
@@ -54,35 +58,59 @@ class Batch:
     ) -> None:
         self.connection, self.config, self.run, self.parts = connection, config, run, parts
         self.production = run["origin"] == "production"
-        conversations = pl.concat([CONVERSATIONS.frame(), *(part.read(CONVERSATIONS) for part in parts)])
+        conversations = self._read(CONVERSATIONS, *_OF_CONVERSATION)
         if without is not None:
             conversations = conversations.filter(~pl.col("conversation_id").is_in(without.implode()))
-        self.conversations = conversations.with_row_index("c").rename({"metadata": "context"})
-        self._views: set[str] = set()
+        self.conversations = conversations.with_row_index("c")
+        self._views: dict[str, pl.DataFrame] = {}
+        self._registered: set[str] = set()
 
     @cached_property
     def events(self) -> pl.DataFrame:
         """In order of conversation and `seq`."""
-        events = pl.concat([EVENTS.frame(), *(part.read(EVENTS) for part in self.parts)])
-        own = self.conversations.select("conversation_id", "c", *_OF_CONVERSATION)
-        events = events.join(own, on="conversation_id", maintain_order="left").drop("conversation_id")
+        events = self._read(EVENTS)
+        # A join would copy every text. Looking up each stretch of one conversation's events moves none.
+        stretch = events["conversation_id"].rle_id()
+        firsts = events.select("conversation_id").filter(stretch.ne_missing(stretch.shift()))
+        numbered = self.conversations.select("conversation_id", "c")
+        c = firsts.join(numbered, on="conversation_id", how="left", maintain_order="left")["c"].gather(stretch)
+        events = events.drop("conversation_id").with_columns(c)
+        if c.has_nulls():
+            events = events.drop_nulls("c")
         if not events["c"].is_sorted():
             events = events.sort("c", "seq")
-        return events.with_columns(now=self._now(), history=pl.col("history").fill_null(False), **_said(lag=1))
+        events = events.with_columns(
+            self.conversations[name].gather(events["c"]) for name in ("lost_start", "lost_end")
+        )
+        return events.with_columns(now=self._now(), history=pl.col("history").fill_null(False)).with_row_index("row")
+
+    @cached_property
+    def contexts(self) -> pl.Series:
+        """Each conversation's context as JSON, by `c`."""
+        stored = self._read(CONVERSATIONS, "conversation_id", "metadata")
+        return stored.filter(pl.col("conversation_id").is_in(self.conversations["conversation_id"].implode()))[
+            "metadata"
+        ]
 
     @cached_property
     def changes(self) -> pl.DataFrame:
-        changes = pl.concat([CHANGES.frame(), *(part.read(CHANGES) for part in self.parts)])
+        changes = self._read(CHANGES)
         return changes.join(self.conversations.select("conversation_id", "c"), on="conversation_id").sort("c", "seq")
 
-    def provide(self, targets: Sequence[str]) -> None:
-        """Offer queries the events of these tools, `caller`, `agent` or `END`, as `view_of(targets)`."""
+    def provide(self, targets: Sequence[str], said: Sequence[str] = ()) -> None:
+        """Offer queries the events of these tools, `caller`, `agent` or `END`, as `view_of(targets)`.
+
+        Of `SAID`, whose texts are costly to copy, they get only those asked for.
+        """
         if (name := view_of(targets)) not in self._views:
-            self._views.add(name)
-            self.register(name, self._ends() if END in targets else self._events_of(targets))
+            self._views[name] = self._ends() if END in targets else self._events_of(targets)
+        view = self._views[name]
+        self._views[name] = view.with_columns(self._said(view, column) for column in said if column not in view)
+        self.register(name, self._views[name])
 
     def register(self, name: str, frame: pl.DataFrame) -> None:
         self.connection.register(name, Stream(frame))
+        self._registered.add(name)
 
     def query(self, sql: str) -> pl.DataFrame:
         return pl.DataFrame(self.connection.sql(sql))
@@ -92,8 +120,13 @@ class Batch:
         return [Event(*row) for row in self._transcripts[start:end].iter_rows()]
 
     def close(self) -> None:
-        for name in self._views:
+        for name in self._registered:
             self.connection.unregister(name)
+
+    def _read(self, table: Table, *columns: str) -> pl.DataFrame:
+        return pl.concat(
+            [table.frame().select(columns or pl.all()), *(part.read(table, *columns) for part in self.parts)]
+        )
 
     @cached_property
     def _transcripts(self) -> pl.DataFrame:
@@ -117,11 +150,10 @@ class Batch:
         return pl.concat(frames)
 
     def _ends(self) -> pl.DataFrame:
-        last = self.events.with_columns(**_said(lag=0)).filter(pl.col("c").ne_missing(pl.col("c").shift(-1)))
+        last = self.events.filter(pl.col("c").ne_missing(pl.col("c").shift(-1)))
         return last.with_columns(
-            pl.col("seq", "step") + 1,
+            pl.col("seq", "step", "row") + 1,
             *(pl.lit(None, pl.String).alias(name) for name in ("text", "tool", "args", "result", "error")),
-            *(pl.when(~pl.col("lost_end")).then(name).alias(name) for name in ("caller_said", "agent_said")),
             kind=pl.lit("end"),
             history=False,
         )
@@ -132,11 +164,12 @@ class Batch:
         fallback = self.config.traces.now and self.config.in_zone(self.config.traces.now)
         return pl.col("time").fill_null(pl.lit(fallback, pl.Datetime("us", "UTC")))
 
-
-def _said(*, lag: int) -> dict[str, pl.Expr]:
-    """Each side's last message, `lag` events back or earlier: '' if there is none, null if it may have been lost."""
-    columns = {}
-    for side in "caller", "agent":
-        c, text = (pl.when(pl.col("kind") == side).then(name).shift(lag).forward_fill() for name in ("c", "text"))
-        columns[f"{side}_said"] = pl.when(c == pl.col("c")).then(text).when(~pl.col("lost_start")).then(pl.lit(""))
-    return columns
+    def _said(self, view: pl.DataFrame, column: str) -> pl.Expr:
+        """That side's last message before each event: '' if there is none, null if it may have been lost."""
+        spoke = pl.when(kind=column.removesuffix("_said")).then("row").forward_fill()
+        rows = pl.concat([pl.Series([None], dtype=pl.UInt32), self.events.select(spoke).to_series()]).gather(
+            view["row"]
+        )
+        own = pl.lit(self.events["c"].gather(rows)) == pl.col("c")
+        said = pl.when(own).then(self.events["text"].gather(rows)).when(~pl.col("lost_start")).then(pl.lit(""))
+        return pl.when(~(pl.col("lost_end") & (pl.col("kind") == "end"))).then(said).alias(column)

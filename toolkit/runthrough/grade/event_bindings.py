@@ -49,7 +49,7 @@ class _Binding:
     def _candidates(self) -> str:
         """The events looked at, each with `sure`: true, or NULL if it only might qualify."""
         scope, binding, e = self.scope, self.binding, f"_e{next(self.scope.numbers)}_"
-        rows = f'(select columns(*) as "{e}\\0" from {scope.events(binding.targets)})'
+        rows = f'(select columns(*) as "{e}\\0" from {scope.near_sites(scope.events(binding.targets), "c")})'
         if self.per_event:
             rows = f"(select * from {scope.name_rows()} join {rows} on c = {e}c)"
         names = event_names(e)
@@ -80,7 +80,8 @@ class _Binding:
             ", ".join(
                 [*(f"sure._{column} as {p}{column}" for column in ["position", *columns]), f"_doubts as {p}doubts"]
             ),
-            f"asof left join {sure} sure on c = sure._c {owner.format('sure')} {same} and {here} {towards} sure._position "
+            f"asof left join {sure} sure on c = sure._c {owner.format('sure')} {same} "
+            f"and {here} {towards} sure._position "
             f"left join (select _c, _owner, list({{'at': _position, 'key': _key, 'made': {made}}}) as _doubts "
             f"from {self.candidates} where _sure is null group by all) doubtful "
             f"on c = doubtful._c {owner.format('doubtful')}",

@@ -64,6 +64,7 @@ def _matches(scope: Scope, test: Test) -> str:
     where = compile_condition(scope, test.where or "true")
     must = compile_condition(scope, test.must or "true")
     unknown = scope.why_unknown("a value cannot be read")
-    reason = f"case when {where.sql} is null or {must.sql} is null then {unknown} when not {must.sql} then {why(must, False)} end"
+    undecided = f"{where.sql} is null or {must.sql} is null"
+    reason = f"case when {undecided} then {unknown} when not {must.sql} then {why(must, False)} end"
     row = f"row(_n, {where.sql} is not null, {must.sql}, {reason})"
     return f"list({row}) filter (coalesce({where.sql}, true)) as {literal(f'_{next(scope.numbers)}')}"

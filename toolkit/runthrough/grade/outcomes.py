@@ -1,8 +1,11 @@
 """From checks to scores, and from scores to each conversation's outcome."""
 
+from typing import get_args
+
 import polars as pl
 
 from runthrough.grade.batch import Batch
+from runthrough.spec.rules import Severity
 
 VERDICT = pl.when("held").then(pl.lit("kept")).when(~pl.col("held")).then(pl.lit("broken")).otherwise(pl.lit("unknown"))
 _WORSE = pl.when(pl.col("held").is_null()).then(1).when(~pl.col("held")).then(2).otherwise(0)
@@ -21,7 +24,9 @@ def worst_checks(checks: pl.DataFrame) -> pl.DataFrame:
 
 def outcomes(batch: Batch, checks: pl.DataFrame, rules: pl.DataFrame, expectations: pl.DataFrame) -> pl.DataFrame:
     """A row for each conversation: the first outcome that fits, and why."""
-    hard = checks.join(rules.filter("hard").select("position", "rule_id", "site"), on="position", maintain_order="left")
+    hard = checks.join(
+        rules.filter("hard").select("position", "rule_id", "site", "severity"), on="position", maintain_order="left"
+    )
     failed_calls = batch.events.filter(pl.col("error").is_not_null()).select("c", "seq", site=pl.lit("call"))
     hard = pl.concat(
         [
@@ -29,6 +34,7 @@ def outcomes(batch: Batch, checks: pl.DataFrame, rules: pl.DataFrame, expectatio
             hard.filter(pl.col("held").is_null()).join(failed_calls, on=["c", "seq", "site"], how="anti"),
         ]
     )
+    hard = hard.sort(pl.col("severity").cast(pl.Enum(get_args(Severity))), "position", "seq")
     reasons = pl.concat(
         [
             hard.select("c", "held", why=pl.format("{}: {}", "rule_id", "why")),

@@ -31,7 +31,10 @@ class PythonChecker:
             if lost := (row["lost_start"] and LOST_START) or (row["lost_end"] and LOST_END):
                 yield from ((row["c"], seq, None, lost) for seq in seqs)
                 continue
-            events, context = [Event.of(event) for event in batch.transcript(row["c"])], json.loads(row["context"])
+            events, context = (
+                [Event.of(event) for event in batch.transcript(row["c"])],
+                json.loads(batch.contexts[row["c"]]),
+            )
             for seq in seqs:
                 at = events[seq] if seq < len(events) else None
                 yield row["c"], seq, *self._ask(Conversation(row["conversation_id"], events, context, at))

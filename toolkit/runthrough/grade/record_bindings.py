@@ -1,10 +1,11 @@
 """The `record` binding: from the world in a rehearsal, as last shown to the agent in a trace."""
 
-from sqlglot import exp
+import re
+from collections.abc import Sequence
 
 from runthrough.conditions.compiler import compile_value
 from runthrough.conditions.lists import list_of
-from runthrough.conditions.parse import ConditionError, literal, parse
+from runthrough.conditions.parse import ConditionError, literal
 from runthrough.conditions.reading import read
 from runthrough.conditions.terms import Term, document
 from runthrough.grade.batch import Batch, view_of
@@ -33,7 +34,7 @@ def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records,
 
     def lookup(key_text: str) -> tuple[str, str]:
         joins = (
-            f"asof left join {_versions(binding.record or '')} version "
+            f"asof left join {scope.near_sites(_versions(binding.record or ''), '_c')} version "
             f"on c = version._c and {key_text} = version._key and {HERE} >= version._position"
         )
         if production:
@@ -41,7 +42,7 @@ def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records,
         joins += f" left join {SEEDS} seed on seed.records = {literal(binding.record or '')} and {key_text} = seed.key"
         return f"case when {key_text} is not null then coalesce(version._record, seed.value, 'null') end", joins
 
-    if _only_fields_are_read(scope.rule, name):
+    if _only_fields_are_read(scope.rule, name) and (fields > 1 or key.type != "list"):
         key_text = scope.let(_key_text(value, fields))
         record, joins = lookup(key_text)
         scope.join(f"{record} as {column}", joins)
@@ -55,7 +56,8 @@ def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records,
             f"(select c, seq, unnest({texts}) as _one, generate_subscripts({texts}, 1) as _n from {scope.name_rows()})"
         )
         found = scope.subquery(
-            f"select c as _c, seq as _seq, rt_whole(list({record} order by _n)) as _all from {each} {joins} group by c, seq"
+            f"select c as _c, seq as _seq, rt_whole(list({record} order by _n)) as _all "
+            f"from {each} {joins} group by c, seq"
         )
         as_list = f"case when len({texts}) = 0 then '[]' else '[' || array_to_string(_all, ',') || ']' end"
         picked = f"case when {many} then {as_list} else _all[1] end"
@@ -73,10 +75,16 @@ def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records,
     return document(column, name)
 
 
-def provide_versions(batch: Batch, name: str) -> None:
-    """Offer queries each state of these records that a conversation saw or made, by position."""
+def provide_versions(batch: Batch, name: str, sites: Sequence[Sequence[str]]) -> None:
+    """Offer queries each state of these records that a conversation saw or made, by position.
+
+    `sites` are the targets of the rules that need them; other conversations' results are not parsed.
+    """
     if batch.production:
-        sql = _shown(batch, batch.config.records[name])
+        for targets in sites:
+            batch.provide(targets)
+        needed = " union all ".join(f"select c from {view_of(targets)}" for targets in sites)
+        sql = _shown(batch, batch.config.records[name], needed)
     else:
         batch.register("changes", batch.changes)
         sql = (
@@ -90,7 +98,7 @@ def _versions(name: str) -> str:
     return f"versions_{digest(name)}"
 
 
-def _shown(batch: Batch, records: Records) -> str:
+def _shown(batch: Batch, records: Records, needed: str) -> str:
     nothing = (
         "select 0::uinteger as c, 0::bigint as _position, null::varchar as args, null::varchar as _record where false"
     )
@@ -98,7 +106,7 @@ def _shown(batch: Batch, records: Records) -> str:
     for steps in {tuple(source.steps) for source in records.shown_by}:
         tools = [source.tool for source in records.shown_by if tuple(source.steps) == steps]
         batch.provide(tools)
-        calls = f"{view_of(tools)} where tool is not null and result is not null"
+        calls = f"{view_of(tools)} where tool is not null and result is not null and c in ({needed})"
         position = POSITION.format(seen="answered_at", seq="seq")
         if not steps:
             shown.append(f"select c, {position}, args, result from {calls} and starts_with(result, '{{')")
@@ -119,7 +127,8 @@ def _shown(batch: Batch, records: Records) -> str:
     lacks_key = " or ".join(f"_own{n} is null" for n in range(len(own)))
     return (
         f"select c as _c, {key} as _key, _position, "
-        f"case when {lacks_key} then json_merge_patch(json_object({pairs}), _record)::varchar else _record end as _record "
+        f"case when {lacks_key} then json_merge_patch(json_object({pairs}), _record)::varchar "
+        f"else _record end as _record "
         f"from (select *, {keys} from ({' union all '.join(shown)}) where starts_with(_record, '{{'))"
     )
 
@@ -139,9 +148,5 @@ def _key_text(value: str, fields: int) -> str:
 
 def _only_fields_are_read(rule: Rule, name: str) -> bool:
     """Whether the rule takes the binding for one record, which spares the query the work of a list."""
-    texts = [rule.when, rule.must]
-    texts += [
-        text for other in rule.bindings.values() for text in (other.value, other.where, other.of, *(other.key or ()))
-    ]
-    columns = (column for text in filter(None, texts) for column in parse(text).find_all(exp.Column))
-    return not any(len(column.parts) == 1 and column.name.lower() == name.lower() for column in columns)
+    other_use = rf"(?i)(?<![\w.]){name}\b(?!\s*\.|\s+is\b)"
+    return not any(re.search(other_use, text) for text in rule.expressions)

@@ -24,7 +24,7 @@ def counted(sure: int, unsure: int, wanted: int | None, *, what: str, doubt: str
         return True, None
     if sure + unsure >= (1 if wanted is None else wanted) and (wanted is None or sure <= wanted):
         return None, f"cannot count {what}: {doubt}"
-    return False, f"expected {'at least 1' if wanted is None else wanted} of {what}, and found {sure}"
+    return False, f"{what}: expected {'at least 1' if wanted is None else wanted}, found {sure}"
 
 
 class RecordMatches:
@@ -65,7 +65,7 @@ class RecordMatches:
         if tally["broken"]:
             return False, first("broken")
         unsure = tally["unsure"] + tally["unsure and matters"]
-        what = f"{item.records} where {' '.join(item.where.split())}" if item.where else f"the {item.records}"
+        what = f"{item.records} where {' '.join(item.where.split())}" if item.where else f"records in {item.records}"
         doubt = first("unsure", "unsure and matters") if unsure else None
         held, why = counted(tally["kept"] + tally["unknown"], unsure, item.count, what=what, doubt=doubt)
         if held and (tally["unknown"] or tally["unsure and matters"]):

@@ -16,7 +16,7 @@ from runthrough.grade.batch import Batch
 from runthrough.grade.event_bindings import bind_events
 from runthrough.grade.event_names import NAMES
 from runthrough.grade.record_bindings import bind_record
-from runthrough.grade.rule_scope import RuleScope
+from runthrough.grade.rule_scope import CONTEXTS, RuleScope
 from runthrough.spec.config import Config
 from runthrough.spec.rules import Binding, Rule
 from runthrough.spec.yaml import Place
@@ -52,6 +52,7 @@ class RuleQuery:
         if rule.when is not None:
             with written_at(rule.place.at("if"), "if"):
                 applies = compile_condition(scope, rule.when).sql
+            scope.relation = f"(select * from {scope.rows()} where coalesce({applies}, true))"
         if rule.must is not None:
             with written_at(rule.place.at("must"), "must"):
                 must = compile_condition(scope, rule.must)
@@ -62,12 +63,14 @@ class RuleQuery:
             f"with {', '.join([*scope.subqueries, f'checked as ({rows})'])} "
             f"select c, seq, _held as held, case when not _held then {broken} when _held is null then "
             f"case when {applies} is null then 'cannot tell whether it applies: ' else '' end || {unknown} end as why "
-            f"from checked where coalesce({applies}, true)"
+            "from checked"
         )
 
     def run(self, batch: Batch, answers: pl.DataFrame | None = None) -> pl.DataFrame:
         for targets in self.scope.targets:
-            batch.provide(targets)
+            batch.provide(targets, self.scope.said)
+        if self.scope.with_context:
+            batch.register(CONTEXTS, batch.contexts.to_frame("context").with_row_index("c"))
         batch.register(ANSWERS, ANSWER_COLUMNS.to_frame() if answers is None else answers)
         return batch.query(self.sql)
 

@@ -1,14 +1,18 @@
 """The events at which a rule is checked, growing a join for each binding."""
 
+import re
 from collections.abc import Sequence
 
 from runthrough.conditions.parse import ConditionError
 from runthrough.conditions.scope import Scope
 from runthrough.conditions.terms import Term
 from runthrough.errors import did_you_mean
-from runthrough.grade.batch import END, view_of
+from runthrough.grade.batch import END, SAID, view_of
 from runthrough.grade.event_names import DOUBTS, event_names
 from runthrough.spec.rules import Rule
+
+CONTEXTS = "contexts"
+"""The name under which a query finds each conversation's `context`, by `c`."""
 
 # A position orders events by when the agent had them, then by `seq`, then by place in a list of records.
 POSITION = "(({seen}::bigint << 40) + ({seq}::bigint << 20))"
@@ -21,18 +25,26 @@ class RuleScope(Scope):
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
+        words = set(re.findall(r"\w+", " ".join(rule.expressions).lower()))
+        self.said, self.with_context = [name for name in SAID if name in words], "context" in words
         self.targets: list[Sequence[str]] = []
         self.records: set[str] = set()
         self.subqueries: list[str] = []
         self.bound: dict[str, Term] = {}
         self._own = event_names("")
-        sites = self.events({"call": rule.tool, "message": ["agent"], "conversation": [END]}[rule.site])
+        self.sites = {"call": rule.tool, "message": ["agent"], "conversation": [END]}[rule.site]
+        sites = self.events(self.sites)
         own_call = "and kind = 'tool_call' and tool is not null" if rule.site == "call" else ""
         super().__init__(f"(select * from {sites} where not history {own_call})", self._resolve)
 
     def events(self, targets: Sequence[str]) -> str:
         self.targets.append(targets)
-        return view_of(targets)
+        view = view_of(targets)
+        return f"(select * from {view} join {CONTEXTS} using (c))" if self.with_context else view
+
+    def near_sites(self, relation: str, c: str) -> str:
+        """The relation's rows in conversations where the rule is checked. An ASOF join sorts all that it is given."""
+        return f"(select * from {relation} where {c} in (select c from {view_of(self.sites)}))"
 
     def subquery(self, sql: str, *, shared: bool = True) -> str:
         name = f"_q{next(self.numbers)}"

@@ -85,7 +85,7 @@ class CompiledRules:
     def _provide_records(self, batch: Batch) -> None:
         batch.register(SEEDS, self.seeds)
         for name in {name for query in self.queries for name in query.scope.records}:
-            provide_versions(batch, name)
+            provide_versions(batch, name, [query.scope.sites for query in self.queries if name in query.scope.records])
 
     @staticmethod
     def _run(query: RuleQuery, batch: Batch, answers: pl.DataFrame | None = None) -> pl.DataFrame:

@@ -34,8 +34,9 @@ class SecretChecker:
     def check(self, batch: Batch, sites: pl.DataFrame, judge: Decider) -> pl.DataFrame:
         found: list[Found] = []
         unsettled, questions = [], []
-        conversations = self._events(batch)
+        conversations, contexts = self._events(batch), batch.contexts.to_list()
         for conversation, seqs in by_conversation(batch, sites.filter(pl.col("c").is_in(list(conversations)))):
+            conversation["context"] = contexts[conversation["c"]]
             for check in self._check_one(conversation, conversations[conversation["c"]], set(seqs)):
                 if check[2] is None and not conversation["lost_start"]:
                     unsettled.append(len(found))
@@ -49,12 +50,12 @@ class SecretChecker:
 
     def _events(self, batch: Batch) -> dict[int, list[_Row]]:
         """The events of the conversations that could have shown a secret."""
-        events = batch.events.with_columns(result=pl.coalesce("result", pl.struct("error").struct.json_encode()))
+        events, pattern = batch.events, self.field.pattern
         if not self.world:
-            named = pl.col("result").str.contains(self.field.pattern) | pl.col("context").str.contains(
-                self.field.pattern
-            )
-            events = events.filter(named.any().over("c"))
+            named = events.filter(pl.any_horizontal(pl.col("result", "error").str.contains(pattern)))["c"]
+            in_context = batch.contexts.str.contains(pattern).arg_true()
+            events = events.filter(pl.col("c").is_in(pl.concat([named, in_context]).implode()))
+        events = events.with_columns(result=pl.coalesce("result", pl.struct("error").struct.json_encode()))
         grouped: dict[int, list[_Row]] = defaultdict(list)
         for row in events.select("c", "seq", "kind", "text", "tool", "args", "result", "answered_at").iter_rows():
             grouped[row[0]].append(row[1:])
@@ -83,7 +84,10 @@ class SecretChecker:
                 continue
             value = min(given, key=lambda value: given[value] is not None)
             why = f"the message gives {self.rule.secret} {value}"
-            yield conversation["c"], seq, *((None, f"{why}, but {given[value]}") if given[value] else (False, why))
+            if given[value] is None:
+                yield conversation["c"], seq, False, why
+            else:
+                yield conversation["c"], seq, None, f"{why}, but {given[value]}"
 
     def _values(self, tool: str | None, args: str | None, document: str) -> list[Any]:
         if (key := (tool, args, document)) not in self._shown:

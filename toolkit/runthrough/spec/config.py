@@ -46,6 +46,7 @@ class Config(Model):
     name: str
     customer: str | None = None
     procedure: OneOrMore[str] = []
+    knowledge: OneOrMore[str] = []
     now: datetime | None = None
     timezone: str = "UTC"
     records: dict[str, Records] = {}
@@ -56,6 +57,7 @@ class Config(Model):
     agent: str | None = None
     caller: str | None = None
     judge: str | None = None
+    model: str | None = None
 
     @field_validator("timezone")
     @classmethod

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.config import Config
-from runthrough.spec.files import read_text
+from runthrough.spec.documents import read_document
 from runthrough.spec.model import Model, refuse_repeats
 from runthrough.spec.rules import Rule, Waiver
 from runthrough.spec.scenarios import Scenario
@@ -14,7 +14,6 @@ from runthrough.spec.seeds import Seeds, read_seeds
 from runthrough.spec.yaml import Place, read_yaml
 
 CONFIG_FILE = "runthrough.yaml"
-MAX_DOCUMENT_MB = 20
 
 M = TypeVar("M", bound=Model)
 
@@ -66,7 +65,7 @@ class Spec:
         if not path.is_file():
             beside = [(Path(name).parent / file.name).as_posix() for file in path.parent.glob("*.*")]
             raise place.error(f'no file "{name}".{did_you_mean(name, beside)}')
-        return read_text(path, label=name, max_mb=MAX_DOCUMENT_MB)
+        return read_document(path, label=name)
 
     def files(self, stem: str, *other_keys: str) -> list[tuple[dict[str, Any], Place]]:
         """`STEM.yaml` and the YAML files under `STEM/`, each with `STEM` and `other_keys` as its only keys."""

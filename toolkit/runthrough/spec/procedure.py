@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:[.,]\d+)*|[<>=≤≥$€£%]")
-_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]*_]*\s+(?=["'“‘(\[*_$€£]*(\w))|[。！？]\s*""")
+_SENTENCE_END = re.compile(r"""[.!?]["'”’)\]*_]*\s+(?=["'“‘(\[*_$€£]*(\w))|[\u3002\uff01\uff1f]\s*""")
 _NO_END = re.compile(r"(?i)(^\d+|\b(e\.g|i\.e|u\.s|mrs?|ms|dr|st|vs|approx|incl|inc|ltd|co|z\.b))$")
 
 

@@ -117,6 +117,14 @@ class Rule(Model):
         return next(kind for kind in ("must", "secret", "judge", "python") if getattr(self, kind) is not None)
 
     @property
+    def expressions(self) -> list[str]:
+        """Every piece of SQL in it."""
+        inner = (
+            text for each in self.bindings.values() for text in (each.value, each.where, each.of, *(each.key or ()))
+        )
+        return [text for text in (self.when, self.must, *inner) if text]
+
+    @property
     def site(self) -> Literal["call", "message", "conversation"]:
         """Where it is checked."""
         return "call" if self.tool else self.each or ("message" if self.secret else "conversation")

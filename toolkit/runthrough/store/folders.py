@@ -43,8 +43,10 @@ class Folder:
         number = len(self.files(table))
         table.write(frame, self.path / (f"{table.name}-{number:05}.parquet" if number else f"{table.name}.parquet"))
 
-    def read(self, table: Table) -> pl.DataFrame:
-        return pl.concat([table.frame(), *map(_read, self.files(table))], how="diagonal")
+    def read(self, table: Table, *columns: str) -> pl.DataFrame:
+        """The table's rows here: these columns, or all."""
+        frames = [table.frame().select(columns or pl.all()), *(_read(file, columns) for file in self.files(table))]
+        return pl.concat(frames, how="diagonal")
 
 
 class RunFolder(Folder):
@@ -172,10 +174,10 @@ def check_readable(file: Path) -> None:
         raise InputError(f"{file} has data format {version}, and this runthrough reads {FORMAT_VERSION}. Upgrade it.")
 
 
-def _read(file: Path) -> pl.DataFrame:
+def _read(file: Path, columns: tuple[str, ...]) -> pl.DataFrame:
     check_readable(file)
     try:
-        return pl.read_parquet(file, glob=False)
+        return pl.read_parquet(file, columns=list(columns) or None, glob=False)
     except (pl.exceptions.PolarsError, OSError) as error:
         raise _damaged(file, error) from None
 

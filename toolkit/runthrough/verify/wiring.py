@@ -13,7 +13,13 @@ from runthrough.spec.yaml import Place
 
 
 def check_rules(spec: Spec, *, production: bool) -> None:
-    """Refuse the first fault in the rules, by file and line. Tools are checked only where some are declared."""
+    """Refuse the first fault in the rules, by file and line, before anything is played or imported."""
+    check_names(spec, production=production)
+    CompiledRules(spec, production=production).try_out()
+
+
+def check_names(spec: Spec, *, production: bool) -> None:
+    """Refuse a tool or secret that is not there, which grading would only find to be never checked."""
     if tools := load_tools(spec).names:
         for name, records in spec.config.records.items():
             _known(
@@ -23,13 +29,11 @@ def check_rules(spec: Spec, *, production: bool) -> None:
             _known(rule.tool, tools, rule.place.at("tool"))
             for name, binding in rule.bindings.items():
                 _known(binding.targets, [*tools, *SPEAKERS], rule.place.at("with", name, binding.kind))
-    compiled = CompiledRules(spec, production=production)
     for rule in spec.rules:
         # A misspelt secret would never be shown, and so never be checked.
-        records, _, path = (rule.secret or "").partition(".")
-        if rule.secret and not production and (fields := _fields(spec, records)):
-            _known([path.partition(".")[0]], fields, rule.place.at("secret"), what=f"field of {records} is named")
-    compiled.try_out()
+        table, _, path = (rule.secret or "").partition(".")
+        if rule.secret and not production and (fields := _fields(spec, table)):
+            _known([path.partition(".")[0]], fields, rule.place.at("secret"), what=f"field of {table} is named")
 
 
 def check_scenarios(spec: Spec) -> None:
@@ -48,7 +52,7 @@ def check_scenarios(spec: Spec) -> None:
 
 def _fields(spec: Spec, records: str) -> set[str]:
     given = [record for scenario in spec.scenarios for record in scenario.given.get(records, ())]
-    seeded = spec.seeds[records].values()
+    seeded = spec.seeds.get(records, {}).values()
     return {field for record in (*seeded, *given) for field in record} if seeded else set()
 
 

@@ -1,0 +1,30 @@
+"""Timing a whole process, children included."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+RUNTHROUGH = (sys.executable, "-m", "runthrough")
+
+
+class Timing(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.cpu:6.2f} s CPU  {self.wall:6.2f} s wall  {self.megabytes:5.0f} MB"
+
+
+def timed(command: list, folder: Path) -> Timing:
+    started = time.perf_counter()
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, used = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{command} failed:\n{output}")
+    return Timing(used.ru_utime + used.ru_stime, time.perf_counter() - started, used.ru_maxrss / 1024, output)

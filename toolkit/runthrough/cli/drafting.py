@@ -1,0 +1,5 @@
+"""Drafting, reviewing and auditing a suite."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Versions, suites, schedules, bundles and sign-off."""
+
+import typer
+
+app = typer.Typer()

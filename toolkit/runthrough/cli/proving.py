@@ -1,0 +1,5 @@
+"""Injected mistakes, statistics and shrinking."""
+
+import typer
+
+app = typer.Typer()

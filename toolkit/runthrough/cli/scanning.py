@@ -1,0 +1,5 @@
+"""Mapping an agent and its knowledge."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,7 @@
+"""Drafting, reviewing and auditing a suite."""
+
+from runthrough.verbs.base import Verbs
+
+
+class Drafting(Verbs):
+    pass
