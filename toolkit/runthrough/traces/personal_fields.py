@@ -17,21 +17,19 @@ _THING = (
     "country|state|street|span|run|trace|service|project|session|agent|flow|event|type|category|host|node|step|"
     "kwarg|argument|arg|action|app|bank|merchant|facility|document|policy|field|class|scope|sdk|operation|provider"
 )
-_KINDS: list[tuple[Kind, re.Pattern[str]]] = [
-    (kind, re.compile(rf"(?:^|_)(?:{pattern})(?:e?s)?$"))
-    for kind, pattern in {
-        "birth_date": "dob|birth_?date|birthday|date_?of_?birth|born|born_on",
-        "phone": "(?:(?:tele|cell)?phone|mobile|cell|tel|fax|msisdn|whatsapp)(?:_?(?:number|no|num))?|callback_number",
-        "card": "(?:card|cc)_?(?:number|no|num)|pan",
-        "private": "api_?key|(?:access|secret|private)_key|(?:access|auth|refresh|api|bearer)_token|secret|password|"
-        "passcode|pin|cvv|cvc|authorization|ssn|iban|(?:social_security|passport|licen[cs]e)(?:_number|_no)|passport|"
-        "(?:national|tax)_id|ip|ip_address",
-        "address": r"(?<!mail_)address(?:_?line)?_?\d?|addr|street(?:_?name|_?\d)?|zip(?:_?code)?|post(?:al)?_?code",
-        "name": rf"(?:first|last|full|given|family|middle|maiden|legal|nick|sur|fore|preferred|{_PERSON})_?name|[fl]name",
-        "handle": rf"(?:{_PERSON})_?id|login",
-        "id": "id|number|no|reference|ref|sku|code|tracking",
-    }.items()
-]  # fmt: skip
+_KEYS: dict[Kind, str] = {
+    "birth_date": "dob|birth_?date|birthday|date_?of_?birth|born|born_on",
+    "phone": "(?:(?:tele|cell)?phone|mobile|cell|tel|fax|msisdn|whatsapp)(?:_?(?:number|no|num))?|callback_number",
+    "card": "(?:card|cc)_?(?:number|no|num)|pan",
+    "private": "api_?key|(?:access|secret|private)_key|(?:access|auth|refresh|api|bearer)_token|secret|password|"
+    "passcode|pin|cvv|cvc|authorization|ssn|iban|(?:social_security|passport|licen[cs]e)(?:_number|_no)|passport|"
+    "(?:national|tax)_id|ip|ip_address",
+    "address": r"(?<!mail_)address(?:_?line)?_?\d?|addr|street(?:_?name|_?\d)?|zip(?:_?code)?|post(?:al)?_?code",
+    "name": rf"(?:first|last|full|given|family|middle|maiden|legal|nick|sur|fore|preferred|{_PERSON})_?name|[fl]name",
+    "handle": rf"(?:{_PERSON})_?id|login",
+    "id": "id|number|no|reference|ref|sku|code|tracking",
+}
+_KINDS = [(kind, re.compile(rf"(?:^|_)(?:{pattern})(?:e?s)?$")) for kind, pattern in _KEYS.items()]
 _IS_PERSON = re.compile(rf"(?:^|_)(?:{_PERSON})s?(?:_|$)")
 _IS_THING = re.compile(rf"(?:^|_)(?:{_THING})s?(?:_|$)")
 _ADDRESS_LINE = re.compile(r"line_?\d|house(?:_number)?|number|unit|apartment|apt|suite")

@@ -1,0 +1,263 @@
+"""Occurrences grouped into distinct failures, and the ways to narrow and open them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import polars as pl
+
+from runthrough.analyze.failures.catches import catches
+from runthrough.analyze.failures.conversations import ID
+from runthrough.analyze.failures.occurrences import occurrence_files, records_calls
+from runthrough.analyze.failures.replay_status import replay_status
+from runthrough.analyze.failures.titles import title
+from runthrough.errors import InputError, did_you_mean
+from runthrough.spec.folder import Spec
+from runthrough.store.failure_tables import FAILURES, OCCURRENCES
+from runthrough.store.folders import RunFolder, Store
+from runthrough.store.grade_tables import CHECKS, RULES, SCORES
+from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
+from runthrough.store.table import Table
+
+_RANK = {"critical": 0, "high": 1, None: 1, "medium": 2, "low": 3, "advisory": 4, "info": 5}
+_SAMPLE, _MOST_CHOICES = 20_000, 30
+Moment = datetime | date | str
+
+
+@dataclass(frozen=True)
+class Failures:
+    """The failures in some imports, narrowed by any `where`. Nothing is read until it is asked for."""
+
+    spec: Spec
+    store: Store
+    runs: Sequence[RunFolder]
+    of_occurrences: tuple[pl.Expr, ...] = field(default=(), repr=False)
+    of_conversations: tuple[pl.Expr, ...] = field(default=(), repr=False)
+
+    def where(
+        self,
+        *,
+        failure: str | None = None,
+        rule: str | None = None,
+        tool: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        metadata: Mapping[str, object] | None = None,
+    ) -> Self:
+        """Only these. Times are of a conversation's start, and a day given as `until` is included."""
+        own, whole = [], []
+        if failure is not None:
+            own.append(pl.col("failure_id") == self.row(failure)["failure_id"])
+        if rule is not None:
+            if rule not in self.rules:
+                raise InputError(f'no rule "{rule}".{did_you_mean(rule, self.rules)}')
+            own.append(pl.col("failure_id").is_in([f"rule-{rule}", rule]))
+        if tool is not None:
+            own.append(pl.col("tool") == tool)
+        if since is not None:
+            whole.append(pl.col("started_at") >= self._moment(since, time.min))
+        if until is not None:
+            whole.append(pl.col("started_at") <= self._moment(until, time.max))
+        for key, value in (metadata or {}).items():
+            whole.append(_metadata_value(key) == _text(value))
+        if not (own or whole):
+            return self
+        return replace(
+            self, of_occurrences=(*self.of_occurrences, *own), of_conversations=(*self.of_conversations, *whole)
+        )
+
+    @cached_property
+    def frame(self) -> pl.DataFrame:
+        """A row for each distinct failure, the gravest and most widespread first."""
+        rows = [self._described(row) for row in self._groups().iter_rows(named=True)]
+        rows.sort(key=lambda row: (_RANK[row["severity"]], -row["conversations"], row["failure_id"]))
+        status = replay_status(self.spec, self.store, [row["failure_id"] for row in rows])
+        return FAILURES.frame(rows).with_columns(status)
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """Conversations analysed, how many of them are partial, distinct failures, and those replayed in the suite."""
+        partial = (pl.col("completeness") == "partial").sum()
+        sizes = self._conversations.select(conversations=pl.len(), partial=partial).collect().row(0, named=True)
+        return sizes | {"failures": self.frame.height, "replayed": self.frame.filter(replay="replayed").height}
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(run.info["source"] or run.run_id for run in self.runs))
+
+    @cached_property
+    def rules(self) -> dict[str, dict[str, Any]]:
+        """The rules that the imports were graded by."""
+        return {row["rule_id"]: row for run in self.runs for row in run.read(RULES).iter_rows(named=True)}
+
+    @property
+    def words_only(self) -> list[str]:
+        """The imports that record no calls, in which a false claim cannot be told from a true one."""
+        return [run.run_id for run in self.runs if not records_calls(run)]
+
+    @property
+    def unchecked_rules(self) -> list[str]:
+        """The rules that no conversation of these imports was found to keep or break."""
+        scored = self._scan(SCORES).filter(pl.col("verdict") != "unknown").select("rule_id").unique()
+        checked = set(scored.collect(engine="streaming")["rule_id"])
+        return [name for name in self.rules if name not in checked]
+
+    @property
+    def occurrences(self) -> pl.LazyFrame:
+        """A row for each time that one of these failures happened."""
+        rows = self._all_occurrences.filter(pl.lit(True), *self.of_occurrences)
+        return rows.join(self._conversations, on=ID, how="semi") if self.of_conversations else rows
+
+    def row(self, failure_id: str) -> dict[str, Any]:
+        found = self.frame.filter(failure_id=failure_id)
+        if found.is_empty():
+            raise InputError(f'no failure "{failure_id}".{did_you_mean(failure_id, self.frame["failure_id"])}')
+        return found.row(0, named=True)
+
+    def examples(self, failure_id: str, n: int = 20) -> pl.DataFrame:
+        """Its first occurrence in each of its latest `n` conversations."""
+        own = self.occurrences.filter(failure_id=failure_id).filter(pl.col("seq") == pl.col("seq").min().over(ID))
+        return own.sort("time", ID, descending=[True, False], nulls_last=True).head(n).collect()
+
+    def transcript(self, conversation_id: str) -> tuple[dict[str, Any], pl.DataFrame, pl.DataFrame]:
+        """A conversation's row, its events, and its broken checks. None of it is masked."""
+        own = pl.col(ID) == conversation_id
+        found = self._scan(CONVERSATIONS).filter(own).collect()
+        if found.is_empty():
+            raise InputError(f'no production conversation "{conversation_id}".')
+        checks = self._scan(CHECKS).filter(own, verdict="broken").collect()
+        return found.row(0, named=True), self._scan(EVENTS).filter(own).sort("seq").collect(), checks
+
+    def trend(self, every: Literal["day", "week", "month"] = "day") -> pl.DataFrame:
+        """For each period with traffic and each failure: its `conversations`, out of `all_conversations`."""
+        local = pl.col("started_at").dt.convert_time_zone(self.spec.config.timezone)
+        period = local.dt.truncate({"day": "1d", "week": "1w", "month": "1mo"}[every]).dt.date()
+        periods = self._conversations.select(ID, period=period).drop_nulls()
+        hits = self.occurrences.select("failure_id", ID).unique().join(periods, on=ID)
+        return (
+            periods.group_by("period")
+            .agg(all_conversations=pl.len())
+            .join(self.frame.lazy().select("failure_id", "title"), how="cross")
+            .join(
+                hits.group_by("period", "failure_id").agg(conversations=pl.len()),
+                on=["period", "failure_id"],
+                how="left",
+            )
+            .select("period", "failure_id", "title", pl.col("conversations").fill_null(0), "all_conversations")
+            .sort("period", "failure_id")
+            .collect()
+        )
+
+    @cached_property
+    def call_sample(self) -> pl.DataFrame:
+        """The first calls of each import, enough to show what tools the agent has."""
+        scans = [pl.scan_parquet(run.files(EVENTS), glob=False).head(_SAMPLE) for run in self.runs[-10:]]
+        return (
+            pl.concat([EVENTS.frame().lazy(), *scans]).filter(pl.col("tool").is_not_null(), kind="tool_call").collect()
+        )
+
+    @property
+    def tools(self) -> list[str]:
+        return self.call_sample["tool"].unique().sort().to_list()
+
+    @cached_property
+    def metadata_choices(self) -> dict[str, list[str]]:
+        """The metadata fields that take a few values, as in a sample, each with those values."""
+        sample = self._conversations.select("metadata").head(_SAMPLE // 10).collect()["metadata"]
+        values: dict[str, set[str]] = defaultdict(set)
+        for path, value in (leaf for text in sample for leaf in _leaves(json.loads(text), "")):
+            values[path].add(value)
+        return {path: sorted(found) for path, found in sorted(values.items()) if 1 < len(found) <= _MOST_CHOICES}
+
+    def _groups(self) -> pl.DataFrame:
+        firsts = self.occurrences.group_by("failure_id", ID).agg(
+            pl.col("kind", "what", "tool", "origin", "fault").min_by("seq"),
+            times=pl.len(),
+            first=pl.col("time").min(),
+            last=pl.col("time").max(),
+        )
+        groups = firsts.group_by("failure_id").agg(
+            pl.col("kind", "what", "tool").min(),
+            pl.col("origin", "fault").mode().min(),
+            conversations=pl.len(),
+            occurrences=pl.col("times").sum(),
+            first_seen=pl.col("first").min(),
+            last_seen=pl.col("last").max(),
+            examples=pl.col(ID).bottom_k(3).sort().str.join(", "),
+        )
+        tools = self.occurrences.select("failure_id", "tool").drop_nulls().unique()
+        tools = tools.group_by("failure_id").agg(tools=pl.col("tool").sort().str.join(", "))
+        caught = catches(self.occurrences, self._stored.filter(kind="rule"), self.rules)
+        groups = groups.join(tools, on="failure_id", how="left").join(caught, on="failure_id", how="left")
+        return groups.collect(engine="streaming")
+
+    def _described(self, group: dict[str, Any]) -> dict[str, Any]:
+        rule = self.rules[group["what"]] if group["kind"] == "rule" else {}
+        caught = group["conversations"] if rule else group["caught"] or 0
+        caught_by = rule.get("rule_id") or (", ".join(group["rules"]) if caught == group["conversations"] else None)
+        words = title(group["kind"], group["what"], group["tool"], rule.get("text"))
+        return group | {"title": words, "severity": rule.get("severity"), "caught": caught, "caught_by": caught_by}
+
+    @cached_property
+    def _stored(self) -> pl.LazyFrame:
+        files = [file for run in self.runs for file in occurrence_files(run)]
+        return self._current(pl.scan_parquet(files, glob=False) if files else OCCURRENCES.frame().lazy())
+
+    @cached_property
+    def _all_occurrences(self) -> pl.LazyFrame:
+        """A rule drafted for a failure has its id. What both find is one failure, not two."""
+        ids = pl.Series(list(self.rules), dtype=pl.String).implode()
+        drafted = self._stored.filter(pl.col("kind") != "rule", pl.col("failure_id").is_in(ids))
+        twins = drafted.select(ID, kind=pl.lit("rule"), what="failure_id").unique().collect()
+        return self._stored.join(twins.lazy(), on=twins.columns, how="anti") if twins.height else self._stored
+
+    @property
+    def _conversations(self) -> pl.LazyFrame:
+        return self._current(self._scan(CONVERSATIONS)).filter(pl.lit(True), *self.of_conversations)
+
+    def _current(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        files = [file for run in self.store.folders() for file in run.files(REPLACED)]
+        return rows.join(pl.scan_parquet(files, glob=False), on=ID, how="anti") if files else rows
+
+    def _scan(self, table: Table) -> pl.LazyFrame:
+        files = [file for run in self.runs for file in run.files(table)]
+        return pl.scan_parquet(files, glob=False) if files else table.frame().lazy()
+
+    def _moment(self, given: Moment, time_of_day: time) -> pl.Expr:
+        try:
+            if isinstance(given, str):
+                given = date.fromisoformat(given) if len(given) <= 10 else datetime.fromisoformat(given)
+        except ValueError:
+            raise InputError(f'"{given}" is not a time. Write it as 2026-03-10 or 2026-03-10T09:00.') from None
+        moment = given if isinstance(given, datetime) else datetime.combine(given, time_of_day)
+        return pl.lit(self.spec.config.in_zone(moment)).dt.convert_time_zone("UTC")
+
+
+def _metadata_value(key: str) -> pl.Expr:
+    """The text at a dotted path in a conversation's metadata."""
+    path = "".join(f"['{step}']" for step in key.replace("'", "").split("."))
+    return pl.col("metadata").str.json_path_match(f"${path}")
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict) and path.count(".") < 3:
+        for key, each in value.items():
+            yield from _leaves(each, f"{path}.{key}")
+    elif isinstance(value, str | int | float) and len(text := _text(value)) < 60:
+        yield path[1:], text
+
+
+def _text(value: object) -> str:
+    return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+def imports(store: Store, name: str | None = None) -> list[RunFolder]:
+    """Every import, oldest first, or the one of that name."""
+    runs = store.runs() if name is None else [store.run(name)]
+    if name is not None and runs[0].info["origin"] != "production":
+        raise InputError(f'"{name}" is a rehearsal, and failures are found in imports of traces. See its results.')
+    return [run for run in runs if run.info["origin"] == "production"]
