@@ -10,7 +10,6 @@ import argparse
 import json
 import os
 import resource
-import shutil
 import statistics
 import subprocess
 import sys
@@ -27,8 +26,9 @@ CALLS, AT_ONCE, FEW = 12, 32, 4
 AGENT, CALLER = "gpt-4.1", "gpt-4.1-mini"
 
 REHEARSE = f"""
-import sys, runthrough as rt
-run = rt.open(sys.argv[1]).rehearse(
+import shutil, sys, tempfile, runthrough as rt
+project = shutil.copytree({str(REFUNDS)!r}, tempfile.mkdtemp(dir=sys.argv[1]), dirs_exist_ok=True)
+run = rt.open(project).rehearse(
     "openai/{AGENT}", caller="openai/{CALLER}", k=int(sys.argv[2]) // 4, concurrency={AT_ONCE}
 )
 assert run.results.height == int(sys.argv[2]) and set(run.results["outcome"]) == {{"passed", "failed"}}
@@ -78,12 +78,12 @@ def main():
     options = parser.parse_args()
     ours, theirs = [], []
     with tempfile.TemporaryDirectory() as scratch, StandIn(answer) as server:
-        for number in range(options.rounds):
-            project = shutil.copytree(REFUNDS, Path(scratch, str(number)))
-            ours.append(ms_a_call(server, REHEARSE, project, options.conversations))
+        request_file = Path(scratch, "request.json")
+        for _ in range(options.rounds):
+            ours.append(ms_a_call(server, REHEARSE, scratch, options.conversations))
             typical = next(request for request in server.requests_to(AGENT) if len(request.messages) == 8)
-            (project / "request.json").write_text(json.dumps(typical.body), encoding="utf-8")
-            theirs.append(ms_a_call(server, BARE_LITELLM, project / "request.json", options.conversations))
+            request_file.write_text(json.dumps(typical.body), encoding="utf-8")
+            theirs.append(ms_a_call(server, BARE_LITELLM, request_file, options.conversations))
     for name, figures in ("runthrough, stored and graded", ours), ("litellm.acompletion alone", theirs):
         print(
             f"{name:30} {statistics.median(figures):5.2f} ms of CPU a call ({min(figures):.2f} to {max(figures):.2f})"

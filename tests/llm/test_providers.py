@@ -5,10 +5,11 @@ import json
 import pytest
 
 from runthrough.errors import InputError
+from runthrough.grade.judging.votes import SCHEMAS
 from runthrough.llm.door import Door
 from runthrough.llm.loop import run_sync
 from runthrough.spec.model_settings import ModelSettings
-from support.stand_in import Response, StandIn
+from support.stand_in import Response, StandIn, completion
 
 KEY = "made-up-key-0123456789"
 SIGNATURE = "c2lnbmVkLXRob3VnaHQ="
@@ -143,6 +144,27 @@ def test_an_overloaded_provider_is_tried_again():
         assert len(chat(door_to(server, CLAUDE), CLAUDE).calls) == 2
 
 
+@pytest.mark.parametrize(
+    ("model", "answer"),
+    [
+        (CLAUDE, ANTHROPIC | {"stop_reason": "max_tokens"}),
+        (CLAUDE_ON_BEDROCK, BEDROCK | {"stopReason": "max_tokens"}),
+        (GEMINI_PRO, {"candidates": [{"content": {"parts": [{"text": "I"}]}, "finishReason": "MAX_TOKENS"}]}),
+    ],
+)
+def test_a_reply_that_hit_the_token_limit_is_known_to_be_cut_off(model, answer):
+    with StandIn(Response({"usageMetadata": GEMINI["usageMetadata"]} | answer)) as server:
+        assert chat(door_to(server, model), model).cut_off == "the token limit"
+
+
+@pytest.mark.parametrize("model", ANSWERS)
+@pytest.mark.parametrize("form", SCHEMAS)
+def test_a_judges_schema_reaches_the_provider(model, form):
+    with StandIn(Response(ANSWERS[model])) as server:
+        chat(door_to(server, model), model, schema=SCHEMAS[form])
+    assert "events" in server.requests[0].text
+
+
 def test_litellms_own_cache_never_answers(monkeypatch):
     with StandIn(Response(ANTHROPIC)) as server:
         door = door_to(server, CLAUDE)
@@ -173,8 +195,6 @@ def test_a_missing_key_and_a_misspelt_provider_are_refused_with_no_request(monke
 
 
 def test_the_lean_route_prices_as_litellm_does(monkeypatch):
-    from support.stand_in import completion
-
     with StandIn() as server:
         server.point_openai_here(monkeypatch)
         for name, read in ("gpt-4.1", 1000), ("gpt-4o-mini", 1000), ("gpt-5.2", 1000):
