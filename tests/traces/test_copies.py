@@ -31,6 +31,11 @@ def test_a_longer_copy_replaces_the_shorter(tmp_path, fields, length):
     assert traces.story == LOOKUP_STORY
 
 
+def test_a_reply_trimmed_for_the_history_is_the_same_reply(tmp_path):
+    traces = Traces(tmp_path)
+    assert traces.add([{"messages": [caller("Hi"), agent("Hello\n")]}, {"messages": GREETING + LOOKUP}]).added == 1
+
+
 def test_a_whole_copy_replaces_one_that_lost_its_start(tmp_path):
     traces = Traces(tmp_path)
     traces.add([{"id": 1, "messages": [RESULT, REPLY]}])

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
+import runthrough as rt
 from support.trace_files import ASK, CALL, LOOKUP, LOOKUP_STORY, REPLY, Traces, agent, call, caller, result
 
 START = 1_773_133_200
@@ -310,3 +311,23 @@ def test_a_tool_run_while_another_is_going_did_not_have_its_result(tmp_path):
     traces = Traces(tmp_path)
     traces.add([span("a", None, 0, tool(), lasts=5), span("b", None, 1, tool("refund"))])
     assert traces.events.select("tool", "answered_at").rows() == [("get_order", 2), ("refund", 2)]
+
+
+LOOK_UP_FIRST = """
+rules:
+  - id: look-up-first
+    text: Look the order up before refunding it.
+    source: {asked: the support lead}
+    tool: refund
+    with: {found: {last: get_order}}
+    must: found is not null
+"""
+
+
+@pytest.mark.parametrize(("spans", "verdict"), [(REFUND, "unknown"), ([lookup()[0], *REFUND], "broken")])
+def test_a_lookup_that_may_be_among_the_dropped_spans_is_unknown(tmp_path, spans, verdict):
+    traces = Traces(tmp_path)
+    traces.write(LOOK_UP_FIRST, "rules.yaml")
+    project = rt.open(tmp_path)
+    project.import_traces(traces.write(spans))
+    assert project.sql("select verdict from scores").item() == verdict

@@ -7,15 +7,16 @@ is how the other starts, and their metadata does not tell them apart.
 import re
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import duckdb
+import msgspec
 import polars as pl
 
 from runthrough.store.folders import RunFolder
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
 from runthrough.store.table import Table
-from runthrough.traces.json_values import loads
+
+_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 # Metadata that differs between two records of the very same words.
 _BOOKKEEPING = re.compile(
@@ -51,7 +52,10 @@ _PREFIXES = """
 insert into prefixes
 with own as (
     select place, kind, seq, answered_at,
-        hash(kind, trim(text, e' \\n\\r\\t'), tool, json(args)) as said, hash(json(result), error) as got
+        hash(json(result), error) as got,
+        hash(kind, tool, json(args), case
+            when kind <> 'system' and (text < '!' or right(text, 1) < '!') then trim(text, e' \\n\\r\\t') else text
+        end) as said
     from read_parquet($file) join suspects using (conversation_id)
 ), atoms as (
     select place, said as atom, 2 * seq + 1 as moment, seq from own where kind not in ('system', 'note', 'tool_result')
@@ -163,19 +167,19 @@ def _view(db: duckdb.DuckDBPyConnection, table: Table, files: list[Path]) -> Non
 
 def _add_marks(db: duckdb.DuckDBPyConnection) -> bool:
     query = "select conversation_id, metadata from conversations semi join suspects using (conversation_id)"
-    rows = [(conversation_id, *_marks(loads(metadata))) for conversation_id, metadata in db.sql(query).fetchall()]
+    rows = [(conversation_id, *_marks(metadata)) for conversation_id, metadata in db.sql(query).fetchall()]
     if rows:
         db.register("more_marks", pl.DataFrame(rows, schema=["id", "owner", "settled", "changing"], orient="row"))
         db.execute("insert into marks from more_marks")
     return bool(rows)
 
 
-def _marks(metadata: dict[str, Any]) -> tuple[int, ...]:
+def _marks(metadata: str) -> tuple[int, ...]:
     """Hashes of who the conversation belongs to, of what else stays the same as it goes on, and of what changes."""
-    marks: dict[str | None, set[tuple[str, str]]] = {"owner": set(), "settled": set(), "changing": set(), None: set()}
-    for key, value in metadata.items():
-        if value is not None:
-            marks[_sort_of(key)].add((key, repr(value)))
+    marks: dict[str | None, set[tuple[str, bytes]]] = {"owner": set(), "settled": set(), "changing": set(), None: set()}
+    for key, value in _fields(metadata).items():
+        if (spelled := bytes(value)) != b"null":
+            marks[_sort_of(key)].add((key, spelled))
     return tuple(hash(frozenset(fields)) for sort, fields in marks.items() if sort)
 
 

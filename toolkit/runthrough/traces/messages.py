@@ -247,7 +247,7 @@ def _call(call: Any, kind: Kind, time: datetime | None, *, together: bool) -> It
     if not isinstance(call, dict):
         raise Unreadable(f"a tool call should be an object, but is {dumps(call)[:60]}")
     inner = call.get("function")
-    if type(inner) is dict and type(name := inner.get("name")) is str and "id" in call:
+    if type(inner) is dict and type(name := inner.get("name")) is str and name and "id" in call:
         return Item(kind, inner.get("arguments"), time, name, as_text(call["id"]), together)
     if not isinstance(inner, dict):
         inner = as_object(first(call, (*_WRAPPED_CALLS, "custom"))) or call
