@@ -8,12 +8,13 @@ from runthrough.analyze.coverage import catches
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.views import query
 
-# A whole conversation in which little else went wrong shows one rule most clearly.
+# A rule shows most clearly in a whole conversation in which little else went wrong, at a call that succeeded.
 _CANDIDATES = """
 select rule_id, verdict, scores.run_id, conversation_id, scenario_id, seq, why,
-       (completeness = 'partial')::int * 1000
+       (completeness = 'partial')::int * 1000 + (failed is not null)::int * 100
        + count(*) filter (verdict = 'broken' and kind = 'rule') over (partition by conversation_id) as clutter, kind
 from scores join conversations using (conversation_id)
+left join (select conversation_id, seq, true as failed from events where error is not null) using (conversation_id, seq)
 """
 _OWN = f"""
 select rule_id, verdict as shows, run_id, conversation_id, seq, why from ({_CANDIDATES})

@@ -30,7 +30,7 @@ class Room:
     result: int
 
 
-BRIEF = Room(whole=6, before=2, after=1, message=420, result=200)
+BRIEF = Room(whole=6, before=2, after=1, message=360, result=260)
 # A rule on the whole conversation may turn on any step of it.
 WIDE = Room(whole=12, before=7, after=0, message=420, result=140)
 FULL = Room(whole=400, before=200, after=200, message=5000, result=1500)
@@ -72,12 +72,14 @@ class Conversations:
     def _masker(self) -> Masker:
         return Masker.of(self._spec)
 
-    def excerpt(self, conversation_id: str, seq: int | None, why: str | None, room: Room) -> Excerpt:
-        """The opening and the steps around `seq`, or the last ones if no step decided."""
+    def excerpt(
+        self, conversation_id: str, seq: int | None, why: str | None, room: Room, sources: Collection[str] = ()
+    ) -> Excerpt:
+        """The opening, the steps around `seq` (or the last), and the calls of `sources` that bear on that step."""
         about = dict(self._about[conversation_id])
         every = self._events.get((conversation_id,), EVENTS.frame())
         events = every.filter(~pl.col("kind").is_in(["system", "note"]) | pl.col("seq").eq_missing(seq))
-        shown = _around(events.with_row_index("place"), seq, room)
+        shown = _around(events.with_row_index("place"), seq, room, sources)
         if about["run_id"] in self._private:
             # Masking comes before shortening, which could cut a value so that it is no longer recognised.
             masker = self._masker.fresh().learn_events(every, about["metadata"])
@@ -93,7 +95,7 @@ class Conversations:
 
 @dataclass(frozen=True)
 class ConversationView:
-    """One conversation in a notebook. `findings` are the verdicts and texts of what it did not keep, the marked first."""
+    """One conversation in a notebook. `findings` are the verdicts and texts of what it did not keep."""
 
     excerpt: Excerpt
     findings: list[tuple[str, str]]
@@ -133,13 +135,22 @@ def shortened(text: str, most: int, *, around: int = 0) -> str:
     return f"{'… ' if start else ''}{text[start : start + most].strip()} … [shortened from {len(text):,} characters]"
 
 
-def _around(events: pl.DataFrame, seq: int | None, room: Room) -> pl.DataFrame:
+def _around(events: pl.DataFrame, seq: int | None, room: Room, sources: Collection[str]) -> pl.DataFrame:
     if events.height <= room.whole:
         return events
     place, caller = pl.col("place").cast(pl.Int64), pl.col("kind") == "caller"
     centre = events.height - 1 if seq is None else events.filter(pl.col("seq") < seq).height
     asked = (place == place.filter(caller).min()) | (place == place.filter(caller & (place < centre)).max())
-    return events.filter(asked | place.is_between(centre - room.before, centre + room.after))
+    near = place.is_between(centre - room.before, centre + room.after)
+    return events.filter(asked | near | place.is_in(_looked_up(events, centre, sources)))
+
+
+def _looked_up(events: pl.DataFrame, centre: int, sources: Collection[str]) -> list[int]:
+    """The places of the two latest calls of `sources`, if the step is a call then of those about the same thing."""
+    earlier = events.head(centre).filter(pl.col("tool").is_in(list(sources)))
+    for args in events.slice(centre, 1)["args"].drop_nulls():
+        earlier = earlier.filter(pl.col("args").str.contains_any(re.findall(r'"[^"]+": ?"[^"]+"', args)))
+    return earlier["place"].tail(2).to_list()
 
 
 def _step(event: dict[str, Any], deciding: bool, skipped: int, why: str, room: Room) -> Step:

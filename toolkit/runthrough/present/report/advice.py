@@ -17,7 +17,7 @@ class Advice(NamedTuple):
 
 _FIX_RULE = "Read the example under each rule. Correct the agent, or the rule if it is wrong, and check again."
 _SETTLE = "Unknown is not kept. Read the example, then supply what is missing: a record, a field or a model to judge."
-_ADD_SCENARIO = "Add a scenario or conversations in which the rule applies, or check it by hand."
+_ADD_SCENARIO = "Rehearse a scenario in which the rule applies, or check it some other way."
 _REPLAY = "These results describe the earlier version. Rehearse again before signing."
 _PROBE = "Rehearse an agent that was not given the procedure, and report again with that run as the probe."
 
@@ -106,7 +106,7 @@ ADVICE = {
     "not_shown_caught": Advice(
         "unknown",
         "{n} [rule was|rules were] checked but not shown caught",
-        "No careless agent was caught breaking [it|them], so the scenarios may be too easy. Add one that tempts it.",
+        "The scenarios may be too easy. Add one that tempts an agent to break [this rule|each], and probe again.",
     ),
     "production": Advice(
         "review",

@@ -17,10 +17,12 @@ from runthrough.present.report.advice import ADVICE
 from runthrough.present.report.facts import Facts
 from runthrough.rehearse.cast import is_model
 from runthrough.spec.folder import Spec
+from runthrough.spec.rules import Rule
 from runthrough.store.folders import RunFolder, Store
 
 # These keep the page small whatever the size of the run. The page says what each leaves out.
-MOST_LISTED, MOST_SCENARIOS_A_RULE, MOST_SCENARIO_ROWS, MOST_SCENARIO_EXAMPLES = 8, 60, 200, 12
+MOST_CAUGHT, MOST_LISTED, MOST_UNCOVERED = 5, 8, 400
+MOST_SCENARIOS_A_RULE, MOST_SCENARIO_ROWS, MOST_SCENARIO_EXAMPLES = 60, 200, 12
 
 _PARTS = {
     "agent": "The agent's code",
@@ -43,7 +45,7 @@ class Report:
         return self._render("title", started=started, today=today)
 
     def summary(self) -> Html:
-        return self._render("summary", items=self._items, most=MOST_LISTED - 3)
+        return self._render("summary", items=self._items, most=MOST_CAUGHT)
 
     def open_items(self) -> Html:
         return self._render("open_items", items=self._items)
@@ -56,14 +58,14 @@ class Report:
         conversations = Conversations(facts.spec, [facts.run, *facts.probes], chosen["conversation_id"].to_list())
         details = {}
         for rule in facts.spec.rules:
-            room = WIDE if rule.site == "conversation" else BRIEF
+            room, sources = WIDE if rule.site == "conversation" else BRIEF, _sources(facts.spec, rule)
             own = chosen.filter(rule_id=rule.id).select("shows", "conversation_id", "seq", "why")
             scenarios = facts.rule_scenarios.filter(rule_id=rule.id)
             places = (str(rule.place.at("source", index, "quote")) for index in range(len(rule.source)))
             details[rule.id] = {
                 "rule": rule,
                 "misquoted": [(rule.id, place) in facts.wrong_quotes for place in places],
-                "examples": {shows: conversations.excerpt(at, seq, why, room) for shows, at, seq, why in own.rows()},
+                "examples": {shows: conversations.excerpt(*at, room, sources) for shows, *at in own.rows()},
                 "scenarios": scenarios.head(MOST_SCENARIOS_A_RULE).to_dicts(),
                 "scenario_count": scenarios.height,
             }
@@ -97,6 +99,7 @@ class Report:
             "not_covered",
             tools=tool_coverage(facts.spec, facts.store, facts.run).to_dicts(),
             sentences=facts.procedure.to_dicts(),
+            most=MOST_UNCOVERED,
             unseen_agent=is_model(agent) or agent.startswith("http"),
         )
 
@@ -145,3 +148,11 @@ class Report:
         facts = self.facts
         shared = {"facts": facts, "config": facts.spec.config, "info": facts.run.info, "summary": facts.summary}
         return render(template, **shared, rules=list(self._rules.values()), rule_by_id=self._rules, **values)
+
+
+def _sources(spec: Spec, rule: Rule) -> set[str]:
+    """The tools whose earlier calls the rule reads, or that show the records which it reads."""
+    bindings = rule.bindings.values()
+    records = {binding.record for binding in bindings} | {(rule.secret or "").partition(".")[0]}
+    shown_by = (each for name, table in spec.config.records.items() if name in records for each in table.shown_by)
+    return {*(tool for binding in bindings for tool in binding.targets), *(each.tool for each in shown_by)}

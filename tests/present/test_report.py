@@ -1,0 +1,157 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import runthrough as rt
+
+AIRLINE = Path(__file__).parents[3] / "shared" / "projects" / "airline"
+AWKWARD = "<script>alert(1)</script><img src=x> **bold** [a](http://a.example) $x^2$ {{ 7*7 }} {% raw %} &amp; é"
+
+
+def refund_trace(amount, *, said="A refund, please.", before=(), answered=True, **about):
+    arguments = json.dumps({"order_id": "A2", "amount": amount})
+    call = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": arguments}}
+    result = {"role": "tool", "tool_call_id": "1", "content": json.dumps({"first_name": "Marguerite", "n": "x" * 9000})}
+    ending = [result, {"role": "assistant", "content": "Done, Marguerite."}] if answered else []
+    messages = [*before, {"role": "user", "content": said}, {"role": "assistant", "tool_calls": [call]}, *ending]
+    return {"messages": messages, **about}
+
+
+def test_a_clean_run_shows_what_was_checked_caught_and_left_out(desk):
+    run = desk.rehearse(k=2)
+    page = desk.page(run, probe=desk.rehearse("scripted:naive"))
+
+    assert (run.reports / "customer-report.html").is_file() and (run.reports / "results.json").is_file()
+    assert "passed 1 of 1 scenario" in page.section("Summary")
+    assert "caught breaking 1 of the 2 rules" in page.section("Summary")
+    limit = page.rule("limit")
+    assert "“Refund at most 200”" in limit
+    assert "Checked in 2 conversations, broken in none. Evidence: Caught." in limit
+    assert "Deciding step: rule broken here refund order_id: A2, amount: 900" in limit
+    assert "Checked in 1 scenario s1" in limit
+    folds = {about["class"]: "open" in about for tag, about in page.elements if tag == "details"}
+    assert folds == {"example caught": True, "example kept": False, "names": False}
+    uncovered = page.section("What is not covered")
+    for words in "hand_over", "Greet the caller.", "and be quick about it", "Only background.", "were simulated":
+        assert words in uncovered
+    assert "Name Role Signature Date" in page.section("Sign-off")
+
+
+def test_a_rule_that_nothing_put_in_play_is_not_checked_and_never_kept(desk):
+    page = desk.page(desk.rehearse())
+
+    assert "Not checked" in page.rule("hand-over") and "Kept" not in page.rule("hand-over")
+    assert "1 rule was never checked Pass angry callers on." in page.section("Open items")
+    assert "%" not in page.text
+
+
+def test_an_outage_is_counted_and_not_a_pass(desk):
+    desk.scenarios({}, *[{"opening": "An outage."}] * 19)
+    page = desk.page(desk.rehearse())
+
+    assert "1 passed, 19 incomplete" in page.section("Summary")
+    assert "19 of 20 conversations are incomplete" in page.section("Open items")
+    assert "The agent stopped with an error." in page.section("The scenarios")
+    assert "cannot read" in page.text and desk.root.parent.name not in page.html
+
+
+def test_a_careless_run_says_so_and_lists_its_failures(desk):
+    desk.scenarios({}, {"critical": True})
+    page = desk.page(desk.rehearse("scripted:naive"))
+
+    assert "deliberately careless agent" in page.section("Summary")
+    for words in (
+        "Do not sign",
+        "1 critical scenario failed s2",
+        "1 critical rule was broken",
+        "did not pass every time",
+    ):
+        assert words in page.section("Open items")
+    assert page.section("The scenarios").index("s2") < page.section("The scenarios").index("s1")
+    assert ("details", {"class": "example broken", "open": None}) in page.elements
+
+
+def test_an_import_is_masked_trimmed_and_has_no_scenarios(desk):
+    desk.rules({"must": "args.amount <= 200 or caller_said = 'ok'"})
+    chat = [{"role": role, "content": f"Filler {n}."} for n in range(100) for role in ("user", "assistant")]
+    said = "Marguerite here, mail me at marg@home.example"
+    run = desk.imported(
+        refund_trace(900, said=said, before=chat, id="marg@home.example"), refund_trace(5, answered=False)
+    )
+    page = desk.page(run)
+
+    assert "broke a rule in 1 of 2 production conversations" in page.section("Summary")
+    assert "1 of 2 conversations is partial" in page.section("Open items")
+    assert "steps not shown" in page.rule("limit") and "shortened from" in page.rule("limit")
+    assert "Filler 50" not in page.text and "simulated" not in page.text
+    for shown in page, desk.shown(run.conversation("marg@home.example")):
+        assert "mail me at" in shown.text
+        assert "Marguerite" not in shown.html and "marg@" not in shown.html
+
+
+def test_production_is_named_beside_a_rehearsal_and_not_counted_in_it(desk):
+    desk.imported(refund_trace(900))
+    page = desk.page(desk.rehearse())
+
+    assert "Checked in 1 conversation, broken in none" in page.rule("limit")
+    assert "The run “week” a rule was broken in 1 of 1 conversation" in page.section("Open items")
+
+
+def test_users_text_stays_text_in_reports_and_notebooks(desk):
+    config = (desk.root / "runthrough.yaml").read_text(encoding="utf-8")
+    desk.write("runthrough.yaml", config.replace("name: Shop", f"name: {json.dumps('</title>' + AWKWARD)}"))
+    desk.write("procedure.md", f"Refund at most 200. We sell furniture. Say {AWKWARD} too.")
+    desk.rules({"text": AWKWARD, "source": {"file": "procedure.md", "quote": AWKWARD}})
+    desk.scenarios({"id": AWKWARD, "name": AWKWARD, "opening": AWKWARD + "\x1b\u202e", "passes_when": AWKWARD})
+    run = desk.rehearse("scripted:naive")
+    page = desk.page(run)
+
+    for heading in "Summary", "Open items", "The rules", "The scenarios", "Sign-off":
+        assert AWKWARD in page.section(heading)
+    assert f"You said: {AWKWARD}" in page.text and "\u202e" not in page.html
+    for each in page, *map(desk.shown, (run, run.coverage(), run.conversation(run.results["conversation_id"][0]))):
+        assert AWKWARD in each.text
+        assert not {tag for tag, _ in each.elements} & {"script", "img", "link", "iframe", "pre", "code"}
+        assert all(about["href"].startswith("#") for _, about in each.elements if "href" in about)
+
+
+def test_the_page_is_the_notebook_whatever_jupyter_is_set_to(desk, monkeypatch, tmp_path):
+    (theirs := tmp_path / "jupyter").mkdir()
+    for name in "index.html.j2", "conf.json", "jupyter_nbconvert_config.py":
+        (theirs / name).write_text("not valid {%", encoding="utf-8")
+    for name in "JUPYTER_PATH", "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR":
+        monkeypatch.setenv(name, str(theirs))
+    page = desk.page(desk.rehearse(), output=tmp_path / "out" / "page.html")
+
+    cells = json.loads((Path(__file__).parents[2] / "reports" / "customer.ipynb").read_bytes())["cells"]
+    headings = [cell["source"][0].removeprefix("## ") for cell in cells if cell["source"][0].startswith("## ")]
+    assert len(headings) == 6 and all(map(page.section, headings))
+    assert "import " not in page.text and "report.summary" not in page.text
+
+
+def test_a_long_suite_lists_every_scenario_and_its_failures_in_full(desk):
+    desk.scenarios(*[{}] * 249, {"expect": [{"says": "sorry"}]})
+    page = desk.page(desk.rehearse())
+
+    assert all(f"s{n} " in page.section("The scenarios") for n in range(1, 251))
+    assert "It did not end as the scenario expects." in page.section("The scenarios")
+    assert len(page.html) < 120_000
+
+
+def test_a_web_page_is_not_saved_as_a_pdf(desk):
+    with pytest.raises(rt.InputError, match="print that to PDF"):
+        desk.rehearse().report(output=desk.root / "report.pdf")
+
+
+@pytest.mark.skipif(not AIRLINE.is_dir(), reason="needs the shared airline project")
+def test_the_airline_report_shows_what_that_agent_got_wrong(desk, tmp_path):
+    root = shutil.copytree(AIRLINE, tmp_path / "airline", copy_function=shutil.copyfile)
+    root.chmod(0o700)
+    page = desk.page(rt.open(root).import_traces(root / "conversations.json"))
+
+    assert "broken in 6" in page.rule("basic-economy-flights-fixed")
+    assert "cabin: basic_economy" in page.rule("basic-economy-flights-fixed")
+    assert "Partly checked" in page.rule("payment-in-profile")
+    assert "mia_li" not in page.html and "james_lee" not in page.html
