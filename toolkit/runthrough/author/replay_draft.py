@@ -72,7 +72,7 @@ class Drafter:
 
     def draft(self, failure: Item, example: Item, scenario_id: str) -> Draft | str:
         """The draft, or why this conversation gives none."""
-        conversation, events, _ = self.failures.transcript(example["conversation_id"])
+        conversation, events = self.failures.transcript(example)
         rules, masker = [rule for rule in self.catchers(failure) if rule.hard], self._masker.fresh()
         to_the_end = failure["kind"] in ("tool_error", "judged") or any(map(_looks_ahead, rules))
         end = None if to_the_end else example["seq"]

@@ -59,7 +59,7 @@ def _checker(failures: Failures, row: dict[str, Any], tools: Collection[str]) ->
         checker = {"each": "message", "with": bindings, "if": "length(text) >= 40", "must": f"earlier < {TIMES - 1}"}
         return "Do not say the same thing more than twice.", checker
     example = failures.examples(row["failure_id"], 1).row(0, named=True)
-    call = failures.transcript(example["conversation_id"])[1].row(example["seq"], named=True)
+    call = failures.transcript(example)[1].row(example["seq"], named=True)
     if call["error"]:  # bindings see only calls that worked, so failed ones cannot be counted
         return f"Do not call {tool} with arguments that it refuses.", {"tool": tool, "must": "error is null"}
     args = json.loads(call["args"] or "{}")

@@ -10,13 +10,14 @@ from runthrough.present.words import count, some
 if TYPE_CHECKING:
     import altair as alt
 
+    from runthrough.present.conversation import ConversationView
     from runthrough.present.failures_explorer import Explorer
-    from runthrough.present.failures_html import Html
 
 NOT_GROUNDED = (
     "No production traces have been imported, so the suite is not grounded in production: it holds only situations "
     "that someone thought of. To ground it: runthrough traces import FILE, then runthrough traces replay."
 )
+MAX_ROWS = 50
 NO_RULE = "no rule does"
 _STATUSES = {"not_in_suite": "not in the suite", "held_back": "held back", "did_not_ship": "did not ship"}
 
@@ -57,16 +58,19 @@ class ProductionFailures(Failures):
 
         return trend_chart(self, every)
 
-    def show(self, failure: str, example: int = 1) -> "Html":
-        """One of the failure's conversations, the latest first, marked where it starts and where it shows."""
-        from runthrough.present.failures_html import conversation_html
+    def show(self, failure: str, example: int = 1) -> "ConversationView":
+        """One of the failure's conversations, the latest first, opened at the step that broke."""
+        from runthrough.present.conversation import Conversations, ConversationView, Room
 
-        examples = self.examples(self.row(failure)["failure_id"], max(example, 1))
-        if not 1 <= example <= examples.height:
-            raise InputError(
-                f"there is no example {example} of {failure}. Choose from 1 to {self.row(failure)['conversations']:,}."
-            )
-        return conversation_html(self, examples.row(example - 1, named=True))
+        row = self.row(failure)
+        if not 1 <= example <= row["conversations"]:
+            raise InputError(f"there is no example {example} of {failure}. Choose from 1 to {row['conversations']:,}.")
+        found = self.examples(failure, example).row(-1, named=True)
+        since_origin = found["seq"] - (found["origin_seq"] or 0)
+        room = Room(whole=12, before=min(since_origin, 40) + 4, after=3, message=1200, result=400)
+        conversations = Conversations(self.spec, [self.store.run(found["run_id"])], [found["conversation_id"]])
+        excerpt = conversations.excerpt(found["conversation_id"], found["seq"], self.why(found), room)
+        return ConversationView(excerpt, [("broken", row["title"].removeprefix("Rule broken: "))])
 
     def explore(self) -> "Explorer":
         """Filters, the trend and the conversations as widgets. Only what is on show goes to the browser."""
@@ -75,9 +79,9 @@ class ProductionFailures(Failures):
         return Explorer(self)
 
     def _repr_html_(self) -> str:
-        from runthrough.present.failures_html import failures_html
+        from runthrough.present.display import render
 
-        return failures_html(self).text
+        return render("failures", failures=self, rows=self.frame.head(MAX_ROWS).to_dicts())._repr_html_()
 
     def __repr__(self) -> str:
         blocks = ["\n".join(self.summary)]

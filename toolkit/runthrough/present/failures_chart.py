@@ -1,6 +1,6 @@
 """The trend of production failures."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import altair as alt
 import polars as pl
@@ -9,6 +9,12 @@ from runthrough.analyze.failures import Failures
 
 _MOST_FAILURES = 6
 _DAYS, _WEEKS = 45, 400
+
+
+class _Chart(alt.Chart):
+    def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> Any:
+        with alt.renderers.enable("svg"):  # the default renderer loads its scripts from the web
+            return super()._repr_mimebundle_(*args, **kwargs)  # type: ignore[no-untyped-call]
 
 
 def trend_chart(failures: Failures, every: Literal["day", "week", "month"] | None) -> alt.TopLevelMixin:
@@ -34,8 +40,8 @@ def trend_chart(failures: Failures, every: Literal["day", "week", "month"] | Non
         failures.frame.height > _MOST_FAILURES
     )
     chart: alt.Chart = (
-        alt.Chart(alt.InlineData(rows.to_dicts()), width=720, height=56)
-        .mark_bar(color="#cf3a2c")
+        _Chart(alt.InlineData(rows.to_dicts()), width=720, height=56)
+        .mark_bar(color="#a8261c")
         .encode(
             x=alt.X("period:O", title=None, axis=alt.Axis(labelAngle=0, labelOverlap=True, labelSeparation=12)),
             y=alt.Y("share:Q", title=None, axis=alt.Axis(format="%", tickCount=2)),
@@ -52,8 +58,8 @@ def _totals(failures: Failures) -> alt.TopLevelMixin:
     rows = failures.frame.head(3 * _MOST_FAILURES).select("title", "conversations").to_dicts()
     title = "The traces carry no times, so there is no trend" if rows else "No failures to chart"
     chart: alt.Chart = (
-        alt.Chart(alt.InlineData(rows), width=300, title=alt.Title(title, anchor="start"))
-        .mark_bar(color="#cf3a2c")
+        _Chart(alt.InlineData(rows), width=300, title=alt.Title(title, anchor="start"))
+        .mark_bar(color="#a8261c")
         .encode(
             x=alt.X(
                 "conversations:Q",

@@ -1,20 +1,17 @@
 """Widgets for exploring failures. Each change is a query in the kernel."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets as widgets  # type: ignore[import-untyped]
 import vl_convert
 
-from runthrough.present.failures_html import MAX_ROWS, failures_html
-
-if TYPE_CHECKING:
-    from runthrough.present.failures import ProductionFailures
+from runthrough.present.failures import MAX_ROWS, ProductionFailures
 
 _ANY = ("any", None)
 
 
 class Explorer:
-    def __init__(self, failures: "ProductionFailures") -> None:
+    def __init__(self, failures: ProductionFailures) -> None:
         self.all = self.narrowed = failures
         frame = failures.frame
         rules = sorted({name for names in frame["caught_by"].drop_nulls() for name in names.split(", ")})
@@ -48,7 +45,7 @@ class Explorer:
     def _narrow(self, _: Any = None) -> None:
         chosen = {name: control.value for name, control in self.filters.items() if control.value is not None}
         self.narrowed = self.all.where(**chosen)
-        self.table.value = failures_html(self.narrowed).text
+        self.table.value = self.narrowed._repr_html_()
         rows = self.narrowed.frame.head(MAX_ROWS).select("title", "failure_id").rows()
         self.chart.value = vl_convert.vegalite_to_svg(self.narrowed.chart().to_json(validate=False)) if rows else ""
         self.failure.options = rows
@@ -61,4 +58,4 @@ class Explorer:
             self.conversation.value = "No failure matches these filters."
             return
         self.example.max = self.narrowed.row(name)["conversations"]
-        self.conversation.value = self.narrowed.show(name, self.example.value).text
+        self.conversation.value = self.narrowed.show(name, self.example.value)._repr_html_()

@@ -1,53 +1,89 @@
-"""The one way that the product adds to a user's YAML: all or nothing, and what they wrote stays byte for byte."""
+"""The one way that the product edits a user's YAML. The rest stays byte for byte; an edit is all or nothing."""
 
 import json
-import textwrap
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
-import yaml
 from filelock import FileLock
 
 from runthrough.errors import InputError
 from runthrough.spec.files import write_text
+from runthrough.spec.flows import read_flows, read_personas
 from runthrough.spec.folder import Spec
-from runthrough.spec.yaml import read_yaml
+from runthrough.spec.splices import REMOVED, Item, appended, as_yaml, changed
+from runthrough.spec.tools import declared_tools
+from runthrough.spec.yaml import Place, read_yaml
 
-Item = dict[str, Any]
+__all__ = ["REMOVED", "Change", "Item", "add_items", "as_yaml", "edit", "edited_files", "remove_item", "set_field"]
+
 _BOM = "\ufeff"
 
 
-def add_items(root: Path, items: Mapping[str, Sequence[Item]], *, own_file: str) -> list[Path]:
-    """Add to the lists `rules` and `scenarios`, and return the files changed.
+class Change(NamedTuple):
+    """A new value for the key or list item at `place`. `REMOVED` takes it out."""
 
-    Items go at the end of `rules.yaml`, or of `rules/OWN_FILE.yaml` where the project has that folder. If the project
-    would not load afterwards, every file is left as it was.
+    place: Place
+    value: Any
+
+
+def add_items(root: Path, items: Mapping[str, Sequence[Item]], *, own_file: str) -> list[Path]:
+    """Add to lists such as `rules`, `waived` and `scenarios`, and return the files changed.
+
+    Items go at the end of `rules.yaml`, or of `rules/OWN_FILE.yaml` where the project has that folder.
     """
+    return edit(root, add=items, own_file=own_file)
+
+
+def set_field(root: Path, place: Place, value: Any) -> list[Path]:
+    """Set or add one key, such as `rule.place.at("severity")`, or replace one item of a list."""
+    return edit(root, [Change(place, value)])
+
+
+def remove_item(root: Path, place: Place) -> list[Path]:
+    """Remove one item of a list, such as `rule.place`, or one key."""
+    return edit(root, [Change(place, REMOVED)])
+
+
+def edit(
+    root: Path, changes: Sequence[Change] = (), *, add: Mapping[str, Sequence[Item]] | None = None, own_file: str = ""
+) -> list[Path]:
+    """Make these changes and additions. If the project would not load afterwards, every file is left as it was."""
     with FileLock(root / "data" / "edit.lock"):
-        files = {key: _file_for(root, key, own_file) for key, added in items.items() if added}
-        before = {file: file.read_bytes() if file.exists() else None for file in files.values()}
-        after = {
-            file: _appended(file, file.relative_to(root).as_posix(), key, items[key]) for key, file in files.items()
-        }
+        after = edited_files(root, changes, add=add, own_file=own_file)
+        before = {file: file.read_bytes() if file.exists() else None for file in after}
         try:
             for file, content in after.items():
                 write_text(file.resolve(), content)
-            edited = Spec(root)
-            for key in files:
-                getattr(edited, key)
+            _load(Spec(root), after)
         except BaseException:
             for file, old in before.items():
                 file.unlink(missing_ok=True) if old is None else write_text(file.resolve(), old)
             raise
-    return list(files.values())
+    return list(after)
 
 
-def as_yaml(items: Sequence[Item]) -> str:
-    """The items as a YAML list, written as a person would."""
-    texts = (yaml.dump([item], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=116) for item in items)
-    return "\n".join(texts)
+def edited_files(
+    root: Path, changes: Sequence[Change] = (), *, add: Mapping[str, Sequence[Item]] | None = None, own_file: str = ""
+) -> dict[Path, str]:
+    """What each file would hold after `edit`. Writes nothing. Every place is as the files are now."""
+    texts: dict[Path, str] = {}
+
+    def text_of(file: Path) -> str:
+        return texts[file] if file in texts else file.read_bytes().decode() if file.exists() else ""
+
+    # Removals go last and from the end, so that none moves another's place.
+    removals = [change for change in changes if change.value is REMOVED]
+    removals.sort(key=lambda change: [(isinstance(step, str), step) for step in change.place.steps], reverse=True)
+    for change in [*(change for change in changes if change.value is not REMOVED), *removals]:
+        texts[root / change.place.file] = _changed(text_of(root / change.place.file), change)
+    for key, items in (add or {}).items():
+        if items:
+            file = _file_for(root, "rules" if key == "waived" else key, own_file)
+            texts[file] = _appended(text_of(file), file.relative_to(root).as_posix(), key, items)
+    return texts
 
 
 def _file_for(root: Path, key: str, own_file: str) -> Path:
@@ -57,89 +93,62 @@ def _file_for(root: Path, key: str, own_file: str) -> Path:
     return next(there, root / f"{key}.yaml")
 
 
-def _appended(file: Path, label: str, key: str, items: Sequence[Item]) -> bytes:
-    """The file's content with the items added, checked by reading it back."""
-    old = (read_yaml(file, label=label)[0] or {}) if file.exists() else {}
+def _load(spec: Spec, files: Iterable[Path]) -> None:
+    readers: dict[str, Callable[[], object]] = {
+        "runthrough": lambda: spec.config,
+        "rules": lambda: (spec.rules, spec.waived),
+        "scenarios": lambda: spec.scenarios,
+        "tools": lambda: declared_tools(spec),
+        "flows": lambda: read_flows(spec),
+        "personas": lambda: read_personas(spec),
+    }
+    tops = {Path(Path(os.path.relpath(file.parent.resolve() / file.name, spec.root)).parts[0]) for file in files}
+    for name in readers.keys() & {top.stem.lower() for top in tops}:
+        readers[name]()
+
+
+def _read(text: str, label: str) -> Any:
+    with TemporaryDirectory() as folder:
+        Path(folder, "edited").write_bytes(text.encode())
+        return read_yaml(Path(folder, "edited"), label=label)[0]
+
+
+def _reads_as(text: str, wanted: Any) -> bool:
+    try:
+        return bool((_read(text, "") or {}) == wanted)
+    except InputError:
+        return False
+
+
+def _appended(text: str, label: str, key: str, items: Sequence[Item]) -> str:
+    """The file's text with the items added, checked by reading it back."""
+    old = _read(text, label) or {}
     if not isinstance(old, dict) or not isinstance(old.get(key) or [], list):
         raise InputError(f'{label}: the file should start with "{key}:" and a list. Nothing was added.')
-    text = file.read_bytes().decode() if file.exists() else ""
-    content = (_BOM * text.startswith(_BOM) + _spliced(text.removeprefix(_BOM), key, items)).encode()
-    with TemporaryDirectory() as folder:
-        Path(folder, "edited").write_bytes(content)
-        try:
-            new = read_yaml(Path(folder, "edited"), label=label)[0]
-        except InputError:
-            new = None
-    if new != old | {key: [*(old.get(key) or []), *items]}:
+    new = _BOM * text.startswith(_BOM) + appended(text.removeprefix(_BOM), key, items)
+    if not _reads_as(new, old | {key: [*(old.get(key) or []), *items]}):
         raise InputError(
             f'{label}: nothing was added, since it would not read back right. Write "{key}:" as a plain list.'
         )
-    return content
+    return new
 
 
-def _spliced(text: str, key: str, items: Sequence[Item]) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
-    top: Any = next((node for node in yaml.compose_all(text, yaml.BaseLoader) if node.value), None)
-    name, node = next(((name, node) for name, node in (top.value if top else ()) if name.value == key), (None, None))
-    is_list = isinstance(node, yaml.SequenceNode)
-    if node and is_list and node.flow_style and (node.value or top.flow_style):
-        end = node.value[-1].end_mark.index if node.value else node.end_mark.index - 1
-        return text[:end] + ", " * bool(node.value) + json.dumps(list(items), ensure_ascii=False)[1:-1] + text[end:]
-    if not (name and node):
-        at, lead, indent = len(text), f"{key}:\n", 2
-    elif is_list and node.value:
-        at, lead = _end_of_line(text, _last_value(node).end_mark.index - 1), "\n"
-        first_line = text[text.rfind("\n", 0, text.rfind("-", 0, node.value[0].start_mark.index)) + 1 :]
-        indent = len(first_line) - len(first_line.lstrip(" "))
-    else:
-        text = text[: node.start_mark.index].rstrip(" ") + text[node.end_mark.index :]  # `[]` or `null`
-        at, lead, indent = _end_of_line(text, name.end_mark.index), "", name.start_mark.column + 2
-    unended = "\n" * (at > 0 and text[at - 1] != "\n")
-    added = unended + lead + textwrap.indent(as_yaml(items), " " * indent, lambda line: line != "\n")
-    return text[:at] + added.replace("\n", newline) + text[at:]
-
-
-def _last_value(node: Any) -> Any:
-    """A block's own end mark lies past the comments that follow it, which belong to what comes next."""
-    while not isinstance(node, yaml.ScalarNode) and not node.flow_style:
-        node = node.value[-1] if isinstance(node, yaml.SequenceNode) else node.value[-1][1]
-    return node
-
-
-def _end_of_line(text: str, index: int) -> int:
-    return text.find("\n", index) + 1 or len(text)
-
-
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        """Quotes what our reader would take for a number or a word of YAML's, where PyYAML's own would not."""
-        misread = data.lower() in ("null", "true", "false") or set(data) <= set("0123456789.eE+-")
-        odd_break = any(char in data for char in "\x85\u2028\u2029") or data.endswith("\n")
-        return self.represent_scalar(
-            "tag:yaml.org,2002:str", data, '"' if misread or odd_break else "|" if "\n" in data else None
-        )
-
-    def represent_sequence(self, tag: str, sequence: Any, flow_style: bool | None = None) -> yaml.SequenceNode:
-        words = all(isinstance(item, int) or (isinstance(item, str) and " " not in item) for item in sequence)
-        return super().represent_sequence(tag, sequence, words or flow_style)
-
-    def represent_mapping(self, tag: str, mapping: Any, flow_style: bool | None = None) -> yaml.MappingNode:
-        """Arguments and records go on one line, so that a replay can be read from top to bottom."""
-        node = super().represent_mapping(tag, mapping, flow_style)
-        for name, value in node.value:
-            if name.value in ("args", "result", "takes", "context") and not isinstance(value, yaml.ScalarNode):
-                value.flow_style = True
-            elif name.value == "given" and isinstance(value, yaml.MappingNode):
-                for record in (record for _, table in value.value for record in getattr(table, "value", ())):
-                    if isinstance(record, yaml.MappingNode):
-                        record.flow_style = True
-        return node
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
+def _changed(text: str, change: Change) -> str:
+    """The file's text with the change made, checked by reading it back."""
+    place, (*path, last) = change.place, change.place.steps
+    wanted = holder = json.loads(json.dumps(_read(text, place.file)))  # so that no two aliases share a value
+    try:
+        for step in path:
+            holder = holder[step]
+        if change.value is REMOVED:
+            del holder[last]
+        else:
+            holder[last] = change.value
+        new = _BOM * text.startswith(_BOM) + changed(text.removeprefix(_BOM), place.steps, change.value)
+    except (LookupError, TypeError):
+        raise place.error(
+            f"nothing was changed, since {'.'.join(map(str, place.steps))} is not written here."
+        ) from None
+    if not _reads_as(new, wanted):
+        raise place.error("nothing was changed, since it would not read back right. Write it without YAML aliases.")
+    return new

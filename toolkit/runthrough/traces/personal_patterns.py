@@ -24,8 +24,8 @@ PHONE = re.compile(
 )
 _LINK = r"[\s*:=\"']{1,6}(?:(?:is|was|it's|on|at|to)[\s*:\"']{1,6})?"
 SAID_PHONE = re.compile(
-    rf"\b(?:(?:tele)?phone|mobile|cell|tel|(?:call|reach|text|ring) (?:me|us)(?: back)?|my number)(?:[ _]number)?{_LINK}"
-    rf"(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:[ .()-]{{0,2}}\d){{6,14}}){_END}",
+    rf"\b(?:(?:tele)?phone|mobile|cell|tel|(?:call|reach|text|ring) (?:me|us)(?: back)?|my number)"
+    rf"(?:[ _]number)?{_LINK}(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:[ .()-]{{0,2}}\d){{6,14}}){_END}",
     re.IGNORECASE,
 )
 SAID_SECRET = re.compile(

@@ -166,13 +166,14 @@ class Masker:
             return value
         if isinstance(value, str) and value[:1] in "{[" and isinstance(inner := _parsed(value), dict | list):
             return self._masked_document(value, inner, path)
-        text, kind = str(value), self._kind(str(value), path, beside)
+        text, mark, exponent = str(value).partition("E") if isinstance(value, Decimal) else (str(value), "", "")
+        kind = self._kind(text, path, beside)
         if not isinstance(value, str) and kind is None and not self._values.is_private_number(text):
             return value
         masked = self._masked_text(text, is_name=kind == "name")
-        if masked == text and kind in ("private", "birth_date") and not re.search(r"\dE", text):
+        if masked == text and kind in ("private", "birth_date"):
             masked = self._made.shaped(text)  # too short or too common to look for anywhere else
-        return masked if isinstance(value, str) else Decimal(masked)
+        return masked if isinstance(value, str) else Decimal(masked + mark + exponent)
 
     def _masked_key(self, key: str) -> str:
         """Keys that are data, such as ids, are masked. A field's name must stay, for rules to find it."""

@@ -123,14 +123,17 @@ class Failures:
         own = self.occurrences.filter(failure_id=failure_id).filter(pl.col("seq") == pl.col("seq").min().over(ID))
         return own.sort("time", ID, descending=[True, False], nulls_last=True).head(n).collect()
 
-    def transcript(self, conversation_id: str) -> tuple[dict[str, Any], pl.DataFrame, pl.DataFrame]:
-        """A conversation's row, its events, and its broken checks. None of it is masked."""
-        own = pl.col(ID) == conversation_id
-        found = self._scan(CONVERSATIONS).filter(own).collect()
-        if found.is_empty():
-            raise InputError(f'no production conversation "{conversation_id}".')
-        checks = self._scan(CHECKS).filter(own, verdict="broken").collect()
-        return found.row(0, named=True), self._scan(EVENTS).filter(own).sort("seq").collect(), checks
+    def transcript(self, occurrence: dict[str, Any]) -> tuple[dict[str, Any], pl.DataFrame]:
+        """The row and the events of the conversation that it happened in, not masked."""
+        return self._rows(CONVERSATIONS, occurrence).row(0, named=True), self._rows(EVENTS, occurrence).sort("seq")
+
+    def why(self, occurrence: dict[str, Any]) -> str | None:
+        """Why a rule was broken there, not masked."""
+        if occurrence["kind"] != "rule":
+            return None
+        return next(
+            iter(self._rows(CHECKS, occurrence).filter(rule_id=occurrence["what"], seq=occurrence["seq"])["why"])
+        )
 
     def trend(self, every: Literal["day", "week", "month"] = "day") -> pl.DataFrame:
         """For each period with traffic and each failure: its `conversations`, out of `all_conversations`."""
@@ -226,6 +229,9 @@ class Failures:
     def _scan(self, table: Table) -> pl.LazyFrame:
         files = [file for run in self.runs for file in run.files(table)]
         return pl.scan_parquet(files, glob=False) if files else table.frame().lazy()
+
+    def _rows(self, table: Table, occurrence: dict[str, Any]) -> pl.DataFrame:
+        return self._scan(table).filter(conversation_id=occurrence[ID]).collect()
 
     def _moment(self, given: Moment, time_of_day: time) -> pl.Expr:
         try:

@@ -1,0 +1,174 @@
+import json
+import re
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from runthrough.spec.config import Config
+from runthrough.spec.folder import Spec
+from runthrough.traces.privacy import Masker
+from runthrough.traces.stand_ins import StandIns, passes_luhn
+
+PROFILE = {
+    "user_id": "mia_lopez_3668",
+    "name": {"first_name": "Mia", "last_name": "López"},
+    "address": {"address1": "975 Sunset Drive", "city": "Austin", "zip": "78750"},
+    "phone": 4155550142,
+    "dob": "1990-04-05",
+}
+
+
+def masker(*documents, private=(), salt=b"salt", public=""):
+    config = Config(name="Test", traces={"private": list(private)}, records={"loads": {"key": "id"}})
+    return Masker(config, salt=salt, public=public).learn(json.dumps(each) for each in documents)
+
+
+@pytest.mark.parametrize(
+    ("text", "gone"),
+    [
+        ("Write to Jo.Bloggs+x@mail.co.uk.", "Bloggs"),
+        ("It's +44 20 7946 0958", "0958"),
+        ("(212) 555-0187 or so", "0187"),
+        ("212.555.0187", "0187"),
+        ("My phone number is 2125550187", "0187"),
+        ("Or 07700 900123", "900123"),
+        ("Card 4111 1111 1111 1111, exp 12/29", "1111 1111"),
+        ("4242424242424242", "42424242"),
+        ("3782-822463-10005", "822463"),
+        ("key sk-proj-Ab3dEf6hIj9kLmN0pQ", "Ab3dEf"),
+        ("Authorization: Bearer abc123def456ghi789", "abc123"),
+        ("my password is hunter22!", "hunter22"),
+        ("SSN 078-05-1120", "1120"),
+        ("My name is Dana Whitlock and I need help", "Whitlock"),
+        ("hi, my name is dana whitlock", "whitlock"),
+        ("I was born on 5 April 1990.", "5 April"),
+        ("Send it to 12 Elm Street please", "Elm"),
+    ],
+)
+def test_values_that_show_themselves_are_replaced(text, gone):
+    assert gone not in masker().text(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "gone"),
+    [
+        ("Thanks, MIA LOPEZ!", "LOPEZ"),
+        ("it's mia", "mia"),
+        ("lopez's booking", "lopez"),
+        ("mia_lopez_3668", "mia"),
+        ("mialopez", "lopez"),
+        ("975 sunset drive, Austin 78750", "sunset"),
+        ("zip 78750", "78750"),
+        ("+1 415 555 0142", "0142"),
+        ("555-0142", "0142"),
+        ("April 5th, 1990", "April 5th"),
+        ("04/05/1990", "04/05"),
+        ("5.4.90", "5.4."),
+    ],
+)
+def test_learned_values_are_replaced_in_any_spelling(text, gone):
+    assert gone not in masker(PROFILE).text(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$1,250.00 and 787.50 and $78750",
+        "Fly on 2024-05-20 at 11:30, or May 20, 2024, to MIA",
+        "Orders #W2378156, 112-1234567-1234567, ORD-78750, MIA4X9 and 1340995114",
+        "Tracking 9400111899223197428490 and 4000123412341235",
+        "credit_card_4421486",
+        "I will pay the bill in May. Will that do?",
+    ],
+)
+def test_amounts_other_dates_ids_and_everyday_words_are_left_alone(text):
+    assert masker(PROFILE, {"first_name": "Will", "last_name": "May"}).text(text) == text
+
+
+def test_an_order_number_that_looks_like_a_card_is_kept_once_known():
+    assert masker({"order_id": "4242424242424242"}).text("Order 4242424242424242") == "Order 4242424242424242"
+
+
+def test_a_name_that_is_an_everyday_word_is_replaced_where_it_is_a_name():
+    assert not re.search("Will|May", masker({"full_name": "Will May"}).text("Will May is here. Thanks, Will."))
+
+
+def test_a_products_name_is_not_a_persons():
+    product = json.dumps({"name": "Water Bottle", "product_id": "77"})
+    assert masker().json(product) == product
+
+
+def test_one_value_has_one_stand_in_in_fields_keys_ids_and_words():
+    mask = masker()
+    masked = json.loads(mask.json(json.dumps(PROFILE | {"points": {"mia_lopez_3668": 5}})))
+    first, last = masked["name"].values()
+    assert masked["user_id"] == f"{first}_{last}_3668".lower()
+    assert list(masked["points"]) == [masked["user_id"]]
+    assert mask.text("Mia Lopez, 415-555-0142").replace("-", "") == f"{first} {last}, {masked['phone']}"
+    assert f"{date.fromisoformat(masked['dob']):%m/%d/%Y}" == mask.text("04/05/1990")
+    assert masked["dob"].startswith("1990") and masked["address"]["city"] == "Austin"
+
+
+def test_private_fields_keep_their_type_and_are_replaced_in_words():
+    mask = masker(private=["loads.salary", "memberCode"])
+    masked = json.loads(mask.json('{"salary": 52000, "member_code": "ZX-4471", "rate": 1200.10}'))
+    assert masked["salary"] != 52000 and masked["member_code"] != "ZX-4471" and masked["rate"] == 1200.1
+    assert (
+        mask.text("$52,000.00 for zx 4471")
+        == f"${masked['salary']:,}.00 for {masked['member_code'].lower().replace('-', ' ')}"
+    )
+
+
+def test_json_inside_a_string_is_masked_too():
+    assert "Okafor" not in masker().json(json.dumps({"body": json.dumps({"last_name": "Okafor"})}))
+
+
+def test_the_companys_own_contacts_stay():
+    masked = masker(public="Write to help@shop.com.").text("help@shop.com or sam@shop.com")
+    assert masked.startswith("help@shop.com or ") and masked.endswith("@shop.com") and "sam@" not in masked
+
+
+def test_stand_ins_last_within_a_project_and_differ_between_projects(tmp_path):
+    def stand_in(name):
+        (tmp_path / name).mkdir(exist_ok=True)
+        (tmp_path / name / "runthrough.yaml").write_text("name: Test")
+        return Masker.of(Spec(tmp_path / name)).text("ines@mail.org")
+
+    assert stand_in("one") == stand_in("one") != stand_in("two")
+    assert (tmp_path / "one/data/private/.gitignore").read_text() == "*\n"
+
+
+def test_a_card_still_passes_its_checksum():
+    assert passes_luhn(masker().text("4242424242424242"))
+
+
+@pytest.mark.parametrize("year", [1990, 2000])
+def test_no_two_birth_dates_share_a_stand_in_and_none_keeps_its_own(year):
+    days, made = (
+        [date.fromordinal(n) for n in range(date(year, 1, 1).toordinal(), date(year + 1, 1, 1).toordinal())],
+        StandIns(b"s"),
+    )
+    assert sorted(map(made.birth_date, days)) == days
+    assert all(made.birth_date(day) != day for day in days)
+
+
+KEYS = st.sampled_from(["name", "first_name", "dob", "phone", "address", "card_number", "pin", "user_id", "note"])
+LEAVES = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
+
+
+def shape(value):
+    if isinstance(value, dict | list):
+        return [shape(each) for each in (value.values() if isinstance(value, dict) else value)]
+    return type(value) if not isinstance(value, float) else int
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(
+    st.dictionaries(
+        KEYS, st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=6)
+    )
+)
+def test_any_document_keeps_its_structure_and_types(document):
+    assert shape(json.loads(masker().json(json.dumps(document)))) == shape(document)
