@@ -1,11 +1,65 @@
-"""A procedure or knowledge document as text."""
+"""A procedure or knowledge document as text: Markdown and text as they are; PDF, Word and HTML as Markdown."""
 
+import io
+import zipfile
+from functools import lru_cache
 from pathlib import Path
 
+from runthrough.errors import InputError
 from runthrough.spec.files import read_text
 
 MAX_MB = 20
+MAX_UNPACKED_MB = 200
+CONVERTED = (".pdf", ".docx", ".html", ".htm", ".xhtml")
+_OTHER_FORMATS = (".doc", ".rtf", ".odt", ".pages", ".pptx", ".xlsx")
 
 
 def read_document(path: Path, *, label: str) -> str:
-    return read_text(path, label=label, max_mb=MAX_MB)
+    """The document's text. In a PDF's, a line `<!-- page N -->` comes before the sentences that start on that page."""
+    kind = path.suffix.lower()
+    if kind in _OTHER_FORMATS:
+        raise InputError(f"{label}: a {kind} file cannot be read. Save it as Word (.docx), PDF, HTML or text.")
+    if kind not in CONVERTED:
+        return read_text(path, label=label, max_mb=MAX_MB)
+    try:
+        if path.stat().st_size > MAX_MB * 2**20:
+            raise InputError(f"{label}: the file is over the limit of {MAX_MB} MB. Split it.")
+        return _converted(path.read_bytes(), kind, label)
+    except OSError as error:
+        raise InputError(f"{label}: cannot read the file: {error.strerror}.") from None
+    except RecursionError:
+        raise InputError(f"{label}: the document is nested too deeply to read. Save it as text.") from None
+
+
+@lru_cache(maxsize=16)
+def _converted(data: bytes, kind: str, label: str) -> str:
+    if kind == ".pdf":
+        from runthrough.spec.pdf import pdf_text
+
+        return pdf_text(data, label)
+    return _markdown(_word_html(data, label) if kind == ".docx" else data)
+
+
+def _word_html(data: bytes, label: str) -> str:
+    import mammoth  # type: ignore[import-untyped]
+
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_MB * 2**20:
+            raise InputError(f"{label}: unpacked, the file is over the limit of {MAX_UNPACKED_MB} MB. Split it.")
+        return str(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda image: []).value)
+    except InputError:
+        raise
+    except Exception as error:  # a damaged file surfaces as whatever the zip or XML reader raises
+        raise InputError(f"{label}: this is not a readable Word file ({error}). Save it again as .docx.") from None
+
+
+def _markdown(html: str | bytes) -> str:
+    from bs4 import BeautifulSoup
+    from markdownify import MarkdownConverter
+
+    page = BeautifulSoup(html, "html.parser")
+    for unread in page(["title", "script", "style", "nav", "template"]):
+        unread.decompose()
+    # A table's first row stays a sentence unless it is marked as a header, since it may state a requirement.
+    converter = MarkdownConverter(heading_style="atx", bullets="-", escape_underscores=False, strip=["img"])
+    return converter.convert_soup(page).strip() + "\n"

@@ -14,15 +14,17 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:[.,]\d+)*|[<>=≤≥$€£%]")
 _SENTENCE_END = re.compile(r"""[.!?]["'”’)\]*_]*\s+(?=["'“‘(\[*_$€£]*(\w))|[\u3002\uff01\uff1f]\s*""")
 _NO_END = re.compile(r"(?i)(^\d+|\b(e\.g|i\.e|u\.s|mrs?|ms|dr|st|vs|approx|incl|inc|ltd|co|z\.b))$")
+_PAGE = re.compile(r"<!-- page (\d{1,6}) -->")
 
 
 @dataclass(frozen=True)
 class Sentence:
-    """`line` is where its paragraph starts. A heading can be quoted, but needs no rule."""
+    """`line` is where its paragraph starts, and `page` where it does in a PDF. A heading needs no rule."""
 
     text: str
     line: int
     heading: bool = False
+    page: int | None = None
 
 
 class Document:
@@ -54,6 +56,12 @@ class Document:
         pieces = [[word for _, word in run] for is_quoted, run in runs if not is_quoted]
         return " … ".join(text[piece[0].start() : piece[-1].end()] for piece in pieces if len(piece) > 3)
 
+    def quoted(self, index: int, words: range) -> str:
+        """These words of a sentence, as it spells them."""
+        text = self.sentences[index].text
+        spans = [word.span() for word in _WORD.finditer(text)][words.start : words.stop]
+        return text[spans[0][0] : spans[-1][1]] if spans else text
+
     def nearest(self, quote: str) -> str | None:
         return next(iter(get_close_matches(quote, [sentence.text for sentence in self.sentences], 1, 0.5)), None)
 
@@ -69,22 +77,24 @@ def _plain(text: str) -> str:
 
 
 def _sentences(text: str) -> Iterator[Sentence]:
-    line, heading, row = 1, False, None
+    line, heading, row, page = 1, False, None, None
     for token in MarkdownIt("commonmark", {"html": False}).enable("table").parse(text):
         line = token.map[0] + 1 if token.map else line
         if token.type in ("heading_open", "heading_close", "thead_open", "thead_close"):
             heading = token.nesting == 1
+        elif token.type == "inline" and (marker := _PAGE.fullmatch(token.content)):
+            page = int(marker[1])
         elif token.type == "tr_open":
             row = list[str]()
         elif token.type == "tr_close" and row is not None:
-            yield Sentence(" | ".join(row), line, heading)
+            yield Sentence(" | ".join(row), line, heading, page)
             row = None
         elif row is not None and token.type == "inline":
             row.append(_plain(token.content))
         elif token.type in ("inline", "code_block", "fence"):
             for piece in re.split(r"\n\s*\n|^\s*[•◦▪]\s*", token.content, flags=re.MULTILINE):
                 for sentence in _split(_plain(piece)):
-                    yield Sentence(sentence, line, heading and not sentence.endswith((".", "!")))
+                    yield Sentence(sentence, line, heading and not sentence.endswith((".", "!")), page)
 
 
 def _split(paragraph: str) -> Iterator[str]:
