@@ -175,3 +175,11 @@ def test_production_text_goes_only_to_a_judge_named_for_it_and_is_masked(tmp_pat
     project.run("week").regrade(judge=JUDGE)
     assert "Noted." in server.requests[0].text
     assert "pat@example.org" not in server.requests[0].text
+
+
+def test_the_judge_is_told_the_clock_and_the_scenarios_context(tmp_path, server):
+    server.answer = KEPT
+    outcome(project_with(tmp_path, judged(), context={"tier": "gold"}))
+    told = json.dumps(server.requests[0].messages)
+    assert "2026-03-10T09:00:00" in told
+    assert "gold" in told

@@ -20,8 +20,15 @@ class _Parser(DuckDB.parser_class):  # type: ignore[valid-type,misc]
     """Leaves every function as it was written, where sqlglot would rename it and reorder its arguments."""
 
     FUNCTIONS: dict[str, object] = {}
+    ARRAY_CONSTRUCTORS: dict[str, object] = {}  # so that a field can be named `list`
     FUNCTION_PARSERS = {name: DuckDB.parser_class.FUNCTION_PARSERS[name] for name in ("CAST", "TRY_CAST", "EXTRACT")}
     RANGE_PARSERS = {token: how for token, how in DuckDB.parser_class.RANGE_PARSERS.items() if token != TokenType.FOR}
+
+    def _parse_in(self, this: exp.Expr | None, *args: Any, **kwargs: Any) -> Any:
+        """Reads what follows `in [` as a list, which may be a comprehension."""
+        if self._match(TokenType.L_BRACKET, advance=False):
+            return self.expression(exp.In(this=this, field=self._parse_column()))
+        return super()._parse_in(this, *args, **kwargs)
 
     def _parse_bracket_key_value(self, *args: Any, **kwargs: Any) -> Any:
         """Reads `[a > 0 for a in b]` as DuckDB does. sqlglot binds `for` tighter than `>`."""
@@ -39,6 +46,8 @@ def parse(text: str) -> exp.Expr:
     try:
         trees = [tree for tree in _Parser(dialect=dialect).parse(dialect.tokenize(text), text) if tree is not None]
     except ParseError as error:
+        if "(" * MAX_DEPTH in text:
+            raise too_deep from None
         near = "".join(error.errors[0].get(part) or "" for part in ("highlight", "end_context")) if error.errors else ""
         raise ConditionError(f'it is not valid SQL near "{near.strip()[:40]}".') from None
     except SqlglotError:

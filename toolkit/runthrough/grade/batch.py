@@ -1,6 +1,7 @@
 """Some whole conversations of one run, laid out for rule queries."""
 
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -58,6 +59,8 @@ class Batch:
     ) -> None:
         self.connection, self.config, self.run, self.parts = connection, config, run, parts
         self.production = run["origin"] == "production"
+        clock: datetime | None = config.traces.now if self.production else run["now"]
+        self.clock = clock and config.in_zone(clock)
         conversations = self._read(CONVERSATIONS, *_OF_CONVERSATION)
         if without is not None:
             conversations = conversations.filter(~pl.col("conversation_id").is_in(without.implode()))
@@ -159,10 +162,8 @@ class Batch:
         )
 
     def _now(self) -> pl.Expr:
-        if not self.production:
-            return pl.lit(self.run["now"], EVENTS.dtypes["time"])
-        fallback = self.config.traces.now and self.config.in_zone(self.config.traces.now)
-        return pl.col("time").fill_null(pl.lit(fallback, pl.Datetime("us", "UTC")))
+        clock = pl.lit(self.clock and self.clock.astimezone(UTC), EVENTS.dtypes["time"])
+        return pl.col("time").fill_null(clock) if self.production else clock
 
     def _said(self, view: pl.DataFrame, column: str) -> pl.Expr:
         """That side's last message before each event: '' if there is none, null if it may have been lost."""

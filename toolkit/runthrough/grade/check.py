@@ -36,9 +36,18 @@ class Asking:
 
     def about(self, conversation: dict[str, Any], asked: Judge | str, seqs: Sequence[int]) -> list[Question]:
         """One question at each of these events. A `seq` past the last event stands for the whole conversation."""
-        events = self.batch.transcript(conversation["c"])
+        batch = self.batch
+        events = batch.transcript(conversation["c"])
         whole = Question(
-            self.kind, asked, self.rule_id, conversation["conversation_id"], events, None, self.batch.production
+            self.kind,
+            asked,
+            self.rule_id,
+            conversation["conversation_id"],
+            events,
+            None,
+            batch.production,
+            now=batch.clock,
+            context=None if batch.production else batch.contexts[conversation["c"]],
         )
         return [
             replace(whole, events=events[: seq + 1], seq=seq)

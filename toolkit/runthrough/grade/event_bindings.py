@@ -93,6 +93,7 @@ class _Binding:
             self.scope.let(f"coalesce(len(list_filter({p}doubts, lambda d: {test})) > 0, false)")
             for test in (in_range, nearer if self.kind in ("last", "next") else in_range)
         )
+        self.scope.doubt(f"{nearer_doubt} and lost_start", literal(f"{self.name}: {LOST_START}"))
         what = f"{'a later' if self.kind == 'next' else 'an earlier'} {self._targets}"
         self.scope.doubt(nearer_doubt, literal(f"{self.name}: {what} cannot be read, or its result is missing"))
         return any_doubt, nearer_doubt

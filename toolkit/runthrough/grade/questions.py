@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, Protocol
 
 from runthrough.spec.judge import Judge
@@ -31,6 +32,10 @@ class Question:
     production: bool
     cut_off: bool = False
     """The conversation's end is missing, so only what did happen may be held against the agent."""
+    now: datetime | None = None
+    """The clock, for events that have no time of their own."""
+    context: str | None = None
+    """A scenario's context as JSON. A trace's metadata is left out: it may hold anything, even a grade."""
 
 
 @dataclass(frozen=True)

@@ -82,18 +82,20 @@ def _words(sql: str) -> set[str]:
 
 
 def _create_views(db: duckdb.DuckDBPyConnection, files: dict[Table, list[Path]]) -> None:
-    for table, own in files.items():
-        for file in own:
+    def stored(table: Table) -> duckdb.DuckDBPyRelation:
+        for file in files[table]:
             check_readable(file)
-        if own:
-            paths = [glob.escape(str(file)) for file in own]
-            db.read_parquet(paths, union_by_name=True, hive_partitioning=False).create_view(f"stored_{table.name}")
-        else:
-            db.register(f"stored_{table.name}", Stream(table.frame()))
+        if not files[table]:
+            return db.from_arrow(Stream(table.frame()))
+        paths = [glob.escape(str(file)) for file in files[table]]
+        return db.read_parquet(paths, union_by_name=True, hive_partitioning=False)
+
+    replaced = stored(REPLACED).set_alias("replaced") if files[REPLACED] else None
     for table in files.keys() - {REPLACED}:
-        current = files[REPLACED] and "conversation_id" in table.columns
-        without = "anti join stored_replaced using (conversation_id)" if current else ""
-        db.execute(f"create view {table.name} as select * from stored_{table.name} {without}")
+        rows = stored(table)
+        if replaced is not None and "conversation_id" in table.columns:
+            rows = rows.join(replaced, "conversation_id", how="anti")
+        rows.create_view(table.name)
 
 
 def _plain(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:

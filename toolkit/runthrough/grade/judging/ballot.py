@@ -95,6 +95,10 @@ class Ballot:
 
     def _scope(self) -> list[str]:
         question, notes = self.question, []
+        if question.now:
+            notes.append(f"Unless an event gives its own time, it is {question.now.isoformat(timespec='seconds')}.")
+        if question.context not in (None, "{}"):
+            notes += ["The agent was given this context before the conversation.", *tagged(context=question.context)]
         if question.seq is not None and question.kind == "ask":
             notes.append(f"Answer as things stand at event {question.seq}, the last in the record.")
         elif question.seq is not None:
