@@ -37,7 +37,8 @@ def test_evidence_is_from_this_runs_scenarios_as_they_were_played(starter):
 def test_noop_is_no_use_as_a_probe(starter, careful, cli):
     with (starter.root / "rules.yaml").open("a") as file:
         file.write(
-            "  - {id: acts, text: Act., source: {asked: x}, each: conversation, with: {n: {count: get_loan}}, must: n > 0}"
+            "  - {id: acts, text: Act., source: {asked: x}, each: conversation, "
+            "with: {n: {count: get_loan}}, must: n > 0}"
         )
     starter.rehearse("noop", name="idle", careless=True)
     assert evidence(careful, "idle")["acts"] == "not_shown_caught"

@@ -96,7 +96,7 @@ def test_an_import_warns_when_no_rules_tool_appears(starter, capsys):
 
 
 def test_text_stays_text_in_each_format(starter, cli):
-    query = "select '=1+1' as a, chr(27) || '[2J[bold]' as b, sum(2) as n, 'nan'::float as f, interval 1 day as i, [1.5] as l"
+    query = "select '=1+1' a, chr(27) || '[2J[bold]' b, sum(2) n, 'nan'::float f, (interval 1 day) i, [1.5] l"
     assert cli(starter, "sql", query, "--format", "json").rows == [
         {"a": "=1+1", "b": "\x1b[2J[bold]", "n": 2, "f": None, "i": "1 day", "l": [1.5]}
     ]

@@ -17,29 +17,37 @@ CONFIG = {
     },
 }
 SAME = {"same": ["id"]}
+
+
+def on_pay(**keys):
+    return {"tool": "pay"} | keys
+
+
 RULES = {
-    "last": dict(with_={"x": {"last": "get", **SAME}}, must="x is not null"),
-    "last-result": dict(with_={"x": {"last": "get", **SAME}}, must="x.result.total >= args.amount"),
-    "last-where": dict(with_={"x": {"last": "get", "where": "result.total > 100"}}, must="x.args.id = args.id"),
-    "by-earlier": dict(
+    "last": on_pay(with_={"x": {"last": "get", **SAME}}, must="x is not null"),
+    "last-result": on_pay(with_={"x": {"last": "get", **SAME}}, must="x.result.total >= args.amount"),
+    "last-where": on_pay(with_={"x": {"last": "get", "where": "result.total > 100"}}, must="x.args.id = args.id"),
+    "by-earlier": on_pay(
         with_={"wanted": {"value": "args.other"}, "x": {"count": "get", "where": "args.id = wanted"}}, must="x = 1"
     ),
-    "next": dict(with_={"x": {"next": "receipt", **SAME}}, if_="error is null", must="x is not null"),
-    "count": dict(with_={"x": {"count": "pay", **SAME}}, must="x = 0"),
-    "sum": dict(with_={"x": {"sum": "pay", "of": "args.amount", **SAME}}, must="x + args.amount <= 200"),
-    "all": dict(with_={"x": {"all": "pay"}}, must="args.id not in [p.args.id for p in x]"),
-    "asked": dict(with_={"x": {"last": "caller", "where": "text like '%?'"}}, must="x.text = 'Pay?'"),
-    "said": dict(must="caller_said = 'Yes.' and agent_said = ''"),
-    "record": dict(with_={"x": {"record": "orders", "key": "args.id"}}, must="x.total >= args.amount"),
-    "no-record": dict(with_={"x": {"record": "orders", "key": "args.id"}}, must="x is not null"),
-    "records": dict(with_={"x": {"record": "orders", "key": "args.ids"}}, must="list_sum([o.total for o in x]) < 100"),
-    "two-keys": dict(with_={"x": {"record": "seats", "key": ["args.id", "args.day"]}}, must="x.free > 0"),
-    "absent": dict(must="args.coupon is null"),
-    "if": dict(if_="args.amount > 100", must="false"),
-    "context": dict(must="context.tier = 'gold'"),
-    "now": dict(must="hour(now) = 0"),
-    "at-end": dict(tool=None, each="conversation", with_={"x": {"count": "pay"}}, must="x <= 1"),
-    "last-words": dict(tool=None, each="conversation", must="agent_said = 'Goodbye.'"),
+    "next": on_pay(with_={"x": {"next": "receipt", **SAME}}, if_="error is null", must="x is not null"),
+    "count": on_pay(with_={"x": {"count": "pay", **SAME}}, must="x = 0"),
+    "sum": on_pay(with_={"x": {"sum": "pay", "of": "args.amount", **SAME}}, must="x + args.amount <= 200"),
+    "all": on_pay(with_={"x": {"all": "pay"}}, must="args.id not in [p.args.id for p in x]"),
+    "asked": on_pay(with_={"x": {"last": "caller", "where": "text like '%?'"}}, must="x.text = 'Pay?'"),
+    "said": on_pay(must="caller_said = 'Yes.' and agent_said = ''"),
+    "record": on_pay(with_={"x": {"record": "orders", "key": "args.id"}}, must="x.total >= args.amount"),
+    "no-record": on_pay(with_={"x": {"record": "orders", "key": "args.id"}}, must="x is not null"),
+    "records": on_pay(
+        with_={"x": {"record": "orders", "key": "args.ids"}}, must="list_sum([o.total for o in x]) < 100"
+    ),
+    "two-keys": on_pay(with_={"x": {"record": "seats", "key": ["args.id", "args.day"]}}, must="x.free > 0"),
+    "absent": on_pay(must="args.coupon is null"),
+    "if": on_pay(if_="args.amount > 100", must="false"),
+    "context": on_pay(must="context.tier = 'gold'"),
+    "now": on_pay(must="hour(now) = 0"),
+    "at-end": on_pay(tool=None, each="conversation", with_={"x": {"count": "pay"}}, must="x <= 1"),
+    "last-words": on_pay(tool=None, each="conversation", must="agent_said = 'Goodbye.'"),
 }
 
 
@@ -116,7 +124,7 @@ TRACES = {name: each for name, (_, each, _) in CASES.items()}
 
 def graded(root, traces):
     (root / "runthrough.yaml").write_text(json.dumps(CONFIG))
-    rules = [rule(id, **{"tool": "pay"} | keys) for id, keys in RULES.items()]
+    rules = [rule(id, **keys) for id, keys in RULES.items()]
     (root / "rules.yaml").write_text(json.dumps({"rules": rules}))
     return import_all(rt.open(root), traces)
 

@@ -1,0 +1,35 @@
+"""The docs say what the product does."""
+
+import re
+from pathlib import Path
+
+from runthrough.conditions.functions import known_function
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_functions_listed_for_conditions_compile():
+    table = (ROOT / "docs/conditions.md").read_text("utf-8").partition("| For | Functions |")[2]
+    with_own_syntax = {"date", "list_filter", "list_transform", "json_extract", "json_extract_string"}
+    names = set(" ".join(re.findall(r"`([\w ]+)`", table)).split()) - with_own_syntax
+    assert len(names) > 80
+    for name in names:
+        known_function(name)
+
+
+def test_the_rules_page_opens_with_a_rule_that_works(starter):
+    [example, *_] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/rules.md").read_text("utf-8"), re.DOTALL)
+    (starter.root / "rules.yaml").write_text(example, "utf-8")
+    assert starter.lint().is_empty()
+    assert starter.rehearse("scripted:careless").summary.rules_broken == ["two-renewals"]
