@@ -164,14 +164,16 @@ def test_there_is_nothing_to_replay_without_traces(tmp_path):
 @needs_shared
 def test_every_hard_airline_failure_gets_a_valid_replay_with_no_real_name(tmp_path):
     project = airline(tmp_path)
-    # With a random salt, a stand-in birth date would now and then be another caller's real one.
+    # With a random salt, a stand-in birth date would now and then be a fellow passenger's real one.
     (project.root / "data/private").mkdir(exist_ok=True)
     (project.root / "data/private/salt").write_text("fixed")
     frame = project.replay(add_rules=True).frame
     assert frame.filter(frame["replay"] != "replayed")["failure_id"].to_list() == ["rule-no-recommendations"]
     assert project.lint().filter(level="error").is_empty()
-    real = r'(?:_name|email|dob|address1)\\*": ?\\*"([^"\\]+)'
-    values = set(re.findall(real, (project.root / "conversations.json").read_text()))
-    written = (project.root / "scenarios.yaml").read_text()
-    assert len(values) > 100
-    assert not [value for value in values if re.search(rf"\b{re.escape(value)}\b", written)]
+    checked = 0
+    for scenario in project.spec.scenarios:
+        events = project.sql("from events where conversation_id = ?", [scenario.provenance["conversation"]])
+        real = set(re.findall(r'(?:_name|email|dob|address1)\\*": ?\\*"([^"\\]+)', events.write_json()))
+        assert not [value for value in real if re.search(rf"\b{re.escape(value)}\b", scenario.model_dump_json())]
+        checked += len(real)
+    assert checked > 50

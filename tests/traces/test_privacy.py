@@ -10,6 +10,7 @@ from runthrough.spec.config import Config
 from runthrough.spec.folder import Spec
 from runthrough.traces.privacy import Masker
 from runthrough.traces.stand_ins import StandIns, passes_luhn
+from support.production import add, airline, needs_shared
 
 PROFILE = {
     "user_id": "mia_lopez_3668",
@@ -172,3 +173,14 @@ def shape(value):
 )
 def test_any_document_keeps_its_structure_and_types(document):
     assert shape(json.loads(masker().json(json.dumps(document)))) == shape(document)
+
+
+@needs_shared
+def test_the_airline_rules_give_the_same_verdicts_after_masking(tmp_path):
+    project = airline(tmp_path)
+    mask = Masker.of(project.spec)
+    originals = json.loads((project.root / "conversations.json").read_text(encoding="utf-8"))
+    masked = add(project, *(json.loads(mask.fresh().json(json.dumps({"messages": c["traj"]}))) for c in originals))
+    assert masked.imported.added == 100 and "mia_li_" not in masked.events.write_json()
+    verdicts = "select rule_id, seq, verdict from checks order by conversation_id, rule_id, seq"
+    assert masked.sql(verdicts).equals(project.run(project.store.runs()[0].run_id).sql(verdicts))

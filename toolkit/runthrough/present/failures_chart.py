@@ -14,7 +14,7 @@ _DAYS, _WEEKS = 45, 400
 class _Chart(alt.Chart):
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> Any:
         with alt.renderers.enable("svg"):  # the default renderer loads its scripts from the web
-            return super()._repr_mimebundle_(*args, **kwargs)  # type: ignore[no-untyped-call]
+            return super()._repr_mimebundle_(*args, **kwargs)
 
 
 def trend_chart(failures: Failures, every: Literal["day", "week", "month"] | None) -> alt.TopLevelMixin:
@@ -39,6 +39,8 @@ def trend_chart(failures: Failures, every: Literal["day", "week", "month"] | Non
     more = f", the first {_MOST_FAILURES} of {failures.frame.height} failures" * (
         failures.frame.height > _MOST_FAILURES
     )
+    timeless = failures.counts["conversations"] - trend.unique("period")["all_conversations"].sum()
+    more += f" (left out: {timeless:,} with no time)" if timeless else ""
     chart: alt.Chart = (
         _Chart(alt.InlineData(rows.to_dicts()), width=720, height=56)
         .mark_bar(color="#a8261c")

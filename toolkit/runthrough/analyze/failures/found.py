@@ -131,9 +131,8 @@ class Failures:
         """Why a rule was broken there, not masked."""
         if occurrence["kind"] != "rule":
             return None
-        return next(
-            iter(self._rows(CHECKS, occurrence).filter(rule_id=occurrence["what"], seq=occurrence["seq"])["why"])
-        )
+        checks = self._rows(CHECKS, occurrence).filter(rule_id=occurrence["what"], seq=occurrence["seq"])
+        return next(map(str, checks["why"].drop_nulls()), None)
 
     def trend(self, every: Literal["day", "week", "month"] = "day") -> pl.DataFrame:
         """For each period with traffic and each failure: its `conversations`, out of `all_conversations`."""
@@ -170,7 +169,7 @@ class Failures:
     @cached_property
     def metadata_choices(self) -> dict[str, list[str]]:
         """The metadata fields that take a few values, as in a sample, each with those values."""
-        sample = self._conversations.select("metadata").head(_SAMPLE // 10).collect()["metadata"]
+        sample = self._scan(CONVERSATIONS).select("metadata").head(_SAMPLE // 10).collect()["metadata"]
         values: dict[str, set[str]] = defaultdict(set)
         for path, value in (leaf for text in sample for leaf in _leaves(json.loads(text), "")):
             values[path].add(value)
@@ -218,9 +217,11 @@ class Failures:
         twins = drafted.select(ID, kind=pl.lit("rule"), what="failure_id").unique().collect()
         return self._stored.join(twins.lazy(), on=twins.columns, how="anti") if twins.height else self._stored
 
-    @property
+    @cached_property
     def _conversations(self) -> pl.LazyFrame:
-        return self._current(self._scan(CONVERSATIONS)).filter(pl.lit(True), *self.of_conversations)
+        """Held in memory, since a filter on metadata has to parse all of it."""
+        rows = self._current(self._scan(CONVERSATIONS).filter(pl.lit(True), *self.of_conversations))
+        return rows.select(ID, "completeness", "started_at").collect(engine="streaming").lazy()
 
     def _current(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         files = [file for run in self.store.folders() for file in run.files(REPLACED)]
