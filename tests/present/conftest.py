@@ -3,9 +3,9 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from support.rehearsing import CONFIG, Shop
 
 import runthrough as rt
+from support.rehearsing import CONFIG, Shop
 
 PROCEDURE = """# Refunds
 

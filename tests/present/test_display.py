@@ -8,7 +8,7 @@ def test_a_run_and_its_coverage_show_what_was_not_checked(desk):
     run = desk.rehearse("scripted:naive")
 
     assert "Not checked hand-over" in desk.shown(run).text and "0 passed, 1 failed" in desk.shown(run).text
-    assert "Pass angry callers on. ?Not checked" in desk.shown(run.coverage()).text
+    assert "Pass angry callers on. hand-over ?Not checked" in desk.shown(run.coverage()).text
 
 
 def test_the_chart_is_svg_with_a_line_for_a_rule_not_checked(desk):
@@ -18,6 +18,14 @@ def test_the_chart_is_svg_with_a_line_for_a_rule_not_checked(desk):
     assert list(drawn) == ["image/svg+xml"] and alt.renderers.active == before
     assert "not checked · not shown caught" in drawn["image/svg+xml"]
     assert "0 of 1 broken" in drawn["image/svg+xml"]
+
+
+def test_a_project_with_no_rules_shows_that(desk):
+    desk.rules()
+    coverage = desk.rehearse().coverage()
+
+    assert "The project has no rules." in desk.shown(coverage).text
+    assert "<svg" in coverage.chart()._repr_mimebundle_()["image/svg+xml"]
 
 
 def test_a_conversation_marks_the_step_that_went_wrong(desk):

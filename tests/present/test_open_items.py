@@ -1,5 +1,9 @@
 import pytest
 
+from support.model_project import JUDGE, findings
+
+pytest_plugins = ["support.stand_in"]
+
 
 def append(desk, name, text):
     desk.write(name, (desk.root / name).read_text(encoding="utf-8") + text)
@@ -62,6 +66,15 @@ def test_a_rule_that_no_model_judged_is_ungraded(desk):
     assert "1 of 1 conversations is ungraded" in page.section("Open items")
     assert "1 critical rule could not always be decided" in page.section("Open items")
     assert "needs a model to judge it" in page.rule("limit") and "Kept" not in page.rule("limit")
+
+
+def test_a_rule_that_a_model_judged_names_the_model(desk, server):
+    server.answer = findings("no")
+    desk.rules({"must": None, "judge": {"fails_when": ["The refund is unkind."]}}, {"id": "counted"})
+    page = desk.page(desk.rehearse(judge=JUDGE))
+
+    assert "Kept" in page.rule("limit") and f"Judged by a model, {JUDGE}" in page.rule("limit")
+    assert "a model" not in page.rule("counted")
 
 
 def test_a_live_tool(desk):

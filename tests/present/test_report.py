@@ -1,12 +1,10 @@
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 import runthrough as rt
 
-AIRLINE = Path(__file__).parents[3] / "shared" / "projects" / "airline"
 AWKWARD = "<script>alert(1)</script><img src=x> **bold** [a](http://a.example) $x^2$ {{ 7*7 }} {% raw %} &amp; é"
 
 
@@ -140,16 +138,19 @@ def test_a_long_suite_lists_every_scenario_and_its_failures_in_full(desk):
     assert len(page.html) < 120_000
 
 
+def test_a_reason_keeps_its_backslashes(desk):
+    desk.rules({"must": r"regexp_matches(caller_said, '\byes\b')"})
+
+    assert r"\byes\b" in desk.page(desk.rehearse()).rule("limit")
+
+
 def test_a_web_page_is_not_saved_as_a_pdf(desk):
     with pytest.raises(rt.InputError, match="print that to PDF"):
         desk.rehearse().report(output=desk.root / "report.pdf")
 
 
-@pytest.mark.skipif(not AIRLINE.is_dir(), reason="needs the shared airline project")
-def test_the_airline_report_shows_what_that_agent_got_wrong(desk, tmp_path):
-    root = shutil.copytree(AIRLINE, tmp_path / "airline", copy_function=shutil.copyfile)
-    root.chmod(0o700)
-    page = desk.page(rt.open(root).import_traces(root / "conversations.json"))
+def test_the_airline_report_shows_what_that_agent_got_wrong(desk, airline):
+    page = desk.page(airline.import_traces(airline.root / "conversations.json"))
 
     assert "broken in 6" in page.rule("basic-economy-flights-fixed")
     assert "cabin: basic_economy" in page.rule("basic-economy-flights-fixed")

@@ -16,16 +16,16 @@ from runthrough.store.folders import RunFolder, Store
 
 
 class Item(NamedTuple):
-    """`subject` is the id or name of the thing that it is `about`. `count` and `of` are conversations."""
+    """`subject` is the id or name of the thing that it is `about`. It arose in `conversations`, out `of` some."""
 
     kind: str
     about: str | None = None
     subject: str | None = None
-    count: int | None = None
+    conversations: int | None = None
     of: int | None = None
 
 
-_COLUMNS = {"kind": pl.String, "about": pl.String, "subject": pl.String, "count": pl.Int64, "of": pl.Int64}
+_COLUMNS = {"kind": pl.String, "about": pl.String, "subject": pl.String, "conversations": pl.Int64, "of": pl.Int64}
 
 
 def open_items(
@@ -48,7 +48,7 @@ def _of_run(spec: Spec, store: Store, run: RunFolder) -> Iterator[Item]:
         yield Item("no_procedure")
     if run.info["origin"] == "production":
         if (summary := summarize(store, run)).partial:
-            yield Item("partial", count=summary.partial, of=summary.conversations)
+            yield Item("partial", conversations=summary.partial, of=summary.conversations)
         if json.loads(run.info["settings"] or "{}").get("left_out"):
             yield Item("left_out")
 

@@ -1,6 +1,6 @@
 """Charts, drawn as SVG in Python so that a notebook loads nothing from the web."""
 
-from typing import Any
+from typing import Any, cast
 
 import altair as alt
 import polars as pl
@@ -13,7 +13,7 @@ class Chart(alt.LayerChart):
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> Any:
         with alt.renderers.enable("svg"):
-            return super()._repr_mimebundle_(*args, **kwargs)  # type: ignore[no-untyped-call]
+            return super()._repr_mimebundle_(*args, **kwargs)
 
 
 def coverage_chart(rules: pl.DataFrame) -> Chart:
@@ -53,5 +53,5 @@ def coverage_chart(rules: pl.DataFrame) -> Chart:
         )
     )
     chart = Chart(layer=[bars, labels]).properties(width=420, height=alt.Step(18))
-    chart = chart.configure_view(stroke=None).configure_legend(orient="top")
-    return chart.configure_axis(grid=False).configure_axisY(ticks=False, domain=False, labelPadding=6)
+    chart = chart.configure_view(stroke=None).configure_legend(orient="top").configure_axis(grid=False)
+    return cast(Chart, chart.configure_axisY(ticks=False, domain=False, labelPadding=6))

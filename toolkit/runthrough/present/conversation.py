@@ -30,7 +30,7 @@ class Room:
     result: int
 
 
-BRIEF = Room(whole=6, before=2, after=1, message=360, result=260)
+BRIEF = Room(whole=6, before=2, after=0, message=360, result=260)
 # A rule on the whole conversation may turn on any step of it.
 WIDE = Room(whole=12, before=7, after=0, message=420, result=140)
 FULL = Room(whole=400, before=200, after=200, message=5000, result=1500)
@@ -112,7 +112,7 @@ class ConversationView:
 
 
 _FINDINGS = """
-select coalesce(text, 'The outcome that the scenario expects.') as text, verdict, seq, why
+select coalesce(text, 'Expected outcome: ' || why) as text, verdict, seq, why
 from scores left join rules using (rule_id) where conversation_id = ? and verdict != 'kept'
 order by verdict, hard is false, seq nulls last, position
 """
@@ -142,6 +142,7 @@ def _around(events: pl.DataFrame, seq: int | None, room: Room, sources: Collecti
     centre = events.height - 1 if seq is None else events.filter(pl.col("seq") < seq).height
     asked = (place == place.filter(caller).min()) | (place == place.filter(caller & (place < centre)).max())
     near = place.is_between(centre - room.before, centre + room.after)
+    near |= (place == centre + 1) & (pl.col("kind") == "agent")  # what the agent then told the caller
     return events.filter(asked | near | place.is_in(_looked_up(events, centre, sources)))
 
 

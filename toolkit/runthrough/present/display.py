@@ -13,7 +13,7 @@ from runthrough.progress import printable
 
 TEMPLATE = REPORTS / "template"
 
-_FOLDERS = re.compile(r"(?<![\w:/\\.])(?:[A-Za-z]:)?[\\/]+(?:[\w.@~+-]+[\\/]+)+(?=[\w.])")
+_FOLDERS = re.compile(r"(?<![\w:/\\.])(?:/|[A-Za-z]:[\\/]+)(?:[\w.@~+-]+(?: [\w.-]+){0,2}[\\/]+)+(?=[\w.])")
 
 
 @dataclass(frozen=True, repr=False)

@@ -65,7 +65,9 @@ class Report:
             details[rule.id] = {
                 "rule": rule,
                 "misquoted": [(rule.id, place) in facts.wrong_quotes for place in places],
-                "examples": {shows: conversations.excerpt(*at, room, sources) for shows, *at in own.rows()},
+                "examples": {
+                    shows: conversations.excerpt(at, seq, why, room, sources) for shows, at, seq, why in own.rows()
+                },
                 "scenarios": scenarios.head(MOST_SCENARIOS_A_RULE).to_dicts(),
                 "scenario_count": scenarios.height,
             }
@@ -119,15 +121,16 @@ class Report:
 
     def _item(self, kind: str, rows: pl.DataFrame) -> Row:
         advice, summary = ADVICE[kind], self.facts.summary
-        number = int(rows["count"].sum()) if "{of}" in advice.title else rows.height
+        number = int(rows["conversations"].sum()) if "{of}" in advice.title else rows.height
         total = sum(summary.outcomes.values()) or summary.conversations
         title, step = (
             re.sub(r"\[(.*?)\|(.*?)]", r"\1" if number == 1 else r"\2", text) for text in (advice.title, advice.next)
         )
-        listed = rows.drop_nulls("subject").sort("count", descending=True, maintain_order=True)
+        other = " other" if f"critical_{kind}" in self.facts.open_items["kind"] else ""
+        listed = rows.drop_nulls("subject").sort("conversations", descending=True, maintain_order=True)
         return advice._asdict() | {
             "kind": kind,
-            "title": title.format(n=f"{number:,}", of=f"{total:,}"),
+            "title": title.format(n=f"{number:,}{other}", of=f"{total:,}"),
             "next": step,
             "listed": [row | {"name": self._name(row)} for row in listed.head(MOST_LISTED).iter_rows(named=True)],
             "more": max(0, listed.height - MOST_LISTED),
