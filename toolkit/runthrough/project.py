@@ -14,17 +14,20 @@ from runthrough.store import judge_tables
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.views import query
 from runthrough.verbs.base import AnyPath
+from runthrough.verbs.changing import Changing
 from runthrough.verbs.drafting import Drafting
+from runthrough.verbs.exploring import Exploring
 from runthrough.verbs.golden import Golden
 from runthrough.verbs.proving import Proving
 from runthrough.verbs.scanning import Scanning
+from runthrough.verbs.shaping import Shaping
 
 if TYPE_CHECKING:
     from runthrough.present.failures import ProductionFailures
     from runthrough.traces.sources import Sources
 
 
-class Project(Scanning, Drafting, Golden, Proving):
+class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring):
     """A folder with a `runthrough.yaml`. Its files are read afresh by each call, so edits take effect at once."""
 
     def __init__(self, root: AnyPath = ".") -> None:
@@ -49,8 +52,11 @@ class Project(Scanning, Drafting, Golden, Proving):
         k: int = 1,
         name: str | None = None,
         scenarios: Sequence[str] | None = None,
+        suite: str | None = None,
+        drafts: bool = False,
         careless: bool = False,
         without_policy: bool = False,
+        without_rule: str | None = None,
         caller: str | None = None,
         judge: str | None = None,
         concurrency: int | None = None,
@@ -59,20 +65,27 @@ class Project(Scanning, Drafting, Golden, Proving):
         max_turns: int | None = None,
         agent_version: str | None = None,
     ) -> Run:
-        """Play each scenario `k` times against the agent, and grade what happened."""
+        """Play each scenario `k` times against the agent, and grade what happened.
+
+        A scenario that has a published version plays that, unless `drafts` is set or `scenarios` names it as `ID@N`.
+        """
         from runthrough.llm.door import Door
+        from runthrough.rehearse.lineup import line_up, suite_agent, suite_named
         from runthrough.rehearse.options import RunOptions
         from runthrough.rehearse.runner import play_run
-        from runthrough.verify.wiring import check_rules, check_scenarios
+        from runthrough.verify.validation import check_lineup
+        from runthrough.verify.wiring import check_rules
 
         spec = self.spec
+        group = None if suite is None else suite_named(spec, suite)
         options = RunOptions(
-            agent=agent,
+            agent=suite_agent(spec, group, agent, careless=careless) if group else agent,
             k=k,
             name=name,
             scenarios=[scenarios] if isinstance(scenarios, str) else scenarios,
             careless=careless,
             without_policy=without_policy,
+            without_rule=without_rule,
             caller=caller,
             judge=judge,
             concurrency=concurrency,
@@ -82,10 +95,11 @@ class Project(Scanning, Drafting, Golden, Proving):
             agent_version=agent_version,
         )
         check_rules(spec, production=False)
-        check_scenarios(spec)
+        lineup = line_up(spec, options.scenarios, suite=group, drafts=drafts)
+        check_lineup(spec, lineup)
         door = Door(spec.config.models, budget)
         door.preflight(judge or spec.config.judge)
-        return Run(self, play_run(spec, self.store, options, door=door)).grade(spec, judge, door)
+        return Run(self, play_run(spec, self.store, options, door=door, lineup=lineup)).grade(spec, judge, door)
 
     def resume(
         self,

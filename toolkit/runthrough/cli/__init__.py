@@ -9,7 +9,20 @@ from typing import Annotated
 
 import typer
 
-from runthrough.cli import drafting, golden, judging, proving, reading, running, scanning, starting, traces
+from runthrough.cli import (
+    changing,
+    drafting,
+    exploring,
+    golden,
+    judging,
+    proving,
+    reading,
+    running,
+    scanning,
+    shaping,
+    starting,
+    traces,
+)
 from runthrough.cli.options import ProjectDir
 from runthrough.errors import InputError
 from runthrough.progress import notice
@@ -40,7 +53,7 @@ for _command in (starting.demo, starting.init, running.lint, running.run, runnin
     app.command()(_command)
 for _command in (reading.coverage, reading.report, reading.sql, judging.agreement):
     app.command()(_command)
-for _group in scanning, drafting, proving, golden:
+for _group in scanning, drafting, proving, golden, changing, shaping, exploring:
     app.add_typer(_group.app)
 app.add_typer(traces.app, name="traces")
 app.add_typer(judging.labels, name="labels")

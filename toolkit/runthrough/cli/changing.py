@@ -1,0 +1,5 @@
+"""Typed edits, staleness and environments."""
+
+import typer
+
+app = typer.Typer()

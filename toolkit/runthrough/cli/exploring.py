@@ -1,0 +1,5 @@
+"""Widgets for exploring a project, and JupyterLab."""
+
+import typer
+
+app = typer.Typer()

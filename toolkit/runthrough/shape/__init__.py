@@ -1,0 +1,1 @@
+"""Changing a project: typed edits, the chat over them, staleness, undo and environments."""

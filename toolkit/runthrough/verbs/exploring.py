@@ -1,0 +1,7 @@
+"""Widgets for exploring a project, and JupyterLab."""
+
+from runthrough.verbs.base import Verbs
+
+
+class Exploring(Verbs):
+    pass
