@@ -66,7 +66,7 @@ def _of_rules(spec: Spec, store: Store, run: RunFolder, probes: Sequence[RunFold
             yield Item(f"{prefix}unknown", "rule", rule, unknown, checked + unknown)
         elif not checked:
             yield Item(f"{prefix}not_checked", "rule", rule)
-        if probed and checked and not broken and evidence == "not_shown_caught":
+        if probed and checked and not broken and evidence != "caught":
             yield Item("not_shown_caught", "rule", rule)
 
 
@@ -88,7 +88,7 @@ def _of_changes(spec: Spec, run: RunFolder) -> Iterator[Item]:
 def _of_probes(run: RunFolder, probes: Sequence[RunFolder]) -> Iterator[Item]:
     usable = list(filter(can_probe, probes))
     if not usable:
-        yield Item("noop_probe" if probes else "no_probe")
+        yield Item("noop_probe" if {probe.info["agent"] for probe in probes} == {"noop"} else "no_probe")
     ours = json.loads(run.info["hashes"])
     for probe in usable:
         theirs = json.loads(probe.info["hashes"])
