@@ -14,6 +14,7 @@ from runthrough.grade.check import Asking
 from runthrough.grade.endings import Touched, ending
 from runthrough.grade.event_names import COLUMNS
 from runthrough.grade.matching import Match, Test, call_scope, match, record_scope
+from runthrough.grade.planted import answer_verdict, for_the_judge
 from runthrough.grade.questions import Decider
 from runthrough.grade.record_expectations import RecordMatches, Verdict, counted, stray_changes
 from runthrough.grade.rule_query import written_at
@@ -40,7 +41,7 @@ def compile_expectations(scenario: Scenario) -> None:
 
 
 class Expectations:
-    """Gives a row for each item and conversation, and one for changes that no item accounts for."""
+    """Gives a row for each item or planted question and conversation, and one for changes that no item accounts for."""
 
     def __init__(self, spec: Spec, batch: Batch, scenarios: Mapping[str, Scenario], seeds: pl.DataFrame) -> None:
         self.spec, self.batch = spec, batch
@@ -75,6 +76,14 @@ class Expectations:
                     judged.append(row)
                     whole = len(self.batch.transcript(c))
                     questions += Asking(self.batch, "expectation", row[1]).about(conversation, item.judge, [whole])
+            for index, planted in enumerate(scenario.questions):
+                row, events = (c, f"question:{index + 1}", digest(planted)), self.batch.transcript(c)
+                if settled := answer_verdict(planted, scenario.questions, events):
+                    rows.append((*row, *settled))
+                else:
+                    judged.append(row)
+                    asking = Asking(self.batch, "expectation", row[1])
+                    questions += asking.about(conversation, for_the_judge(planted), [len(events)])
             if -1 in on_records:
                 rows.append((c, STRAY, hashes[name][-1], *on_records[-1]))
         for row, answer in zip(judged, judge.decide(questions), strict=True):

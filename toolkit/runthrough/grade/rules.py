@@ -14,6 +14,7 @@ from runthrough.grade.judged import JudgeChecker, answers_to
 from runthrough.grade.python_rule import PythonChecker
 from runthrough.grade.questions import Decider
 from runthrough.grade.record_bindings import SEEDS, provide_versions
+from runthrough.grade.retrieval import RetrievalChecker
 from runthrough.grade.rule_query import RuleQuery
 from runthrough.grade.secret import SecretChecker
 from runthrough.spec.folder import Spec
@@ -31,6 +32,7 @@ _CHECKERS: dict[str, Callable[[Rule, Spec, pl.DataFrame], Checker]] = {
     "secret": SecretChecker,
     "python": PythonChecker,
     "judge": JudgeChecker,
+    "retrieval": RetrievalChecker,
 }
 
 

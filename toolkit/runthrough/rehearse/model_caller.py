@@ -13,6 +13,7 @@ from runthrough.rehearse.model_party import CONNECTED, ModelParty
 from runthrough.rehearse.model_role import Role
 from runthrough.rehearse.model_words import Quotes
 from runthrough.rehearse.parties import Line
+from runthrough.rehearse.simple_parties import unasked_question
 from runthrough.spec.hashes import digest
 from runthrough.spec.scenarios import Scenario
 
@@ -40,7 +41,7 @@ class ModelCaller(ModelParty):
         if not conversation.turns:
             return self._files.line(scenario.opening, [file.path for file in scenario.files if not file.when])
         if conversation.caller_state.get("stopped"):
-            return None
+            return unasked_question(conversation)
         if scenario.id not in self._parts:
             self._parts[scenario.id] = self._brief(scenario), Role(scenario, self._quotes)
         brief, role = self._parts[scenario.id]
@@ -54,13 +55,14 @@ class ModelCaller(ModelParty):
         if paths or text.strip("\"'.*` "):
             return self._files.line(text, paths)
         if conversation.caller_state["stopped"]:
-            return None
+            return unasked_question(conversation)
         return Line(text or "…")
 
     def _brief(self, scenario: Scenario) -> Message:
         files = [
             f"###FILE: {file.path}### {file.about or ''} (send it: {file.when})" for file in scenario.files if file.when
         ]
+        questions = [planted.question for planted in scenario.questions]
         notes = tagged(
             goal=scenario.goal or "Get what your first message asks for.",
             persona=scenario.persona,
@@ -68,6 +70,7 @@ class ModelCaller(ModelParty):
             premise=scenario.premise,
             knows="\n".join(scenario.knows),
             twists="\n".join(scenario.twists),
+            questions="\n".join([prompt("runthrough.rehearse", "caller_questions"), *questions]) if questions else None,
             files="\n".join([prompt("runthrough.rehearse", "caller_files"), *files]) if files else None,
         )
         return {"role": "system", "content": "\n\n".join([self._instructions, *notes])}

@@ -13,22 +13,33 @@ from runthrough.errors import did_you_mean
 from runthrough.rehearse.expressions import NAMES, Expression
 from runthrough.rehearse.failures import ToolError
 from runthrough.rehearse.loans import Record
+from runthrough.rehearse.passage_search import PassageSearch
 from runthrough.rehearse.values import plain
 from runthrough.rehearse.world import Records, World
-from runthrough.spec.config import Config
+from runthrough.spec.folder import Spec
 from runthrough.spec.keys import key_label, key_text
 from runthrough.spec.tools import Argument, DeclaredTool
 from runthrough.spec.yaml import Place
 
 WORLD = "the world"  # which no argument can be named
-_TYPES = {"string": str, "number": float, "integer": int, "boolean": bool, "date": date, "array": list, "object": dict}
+_TYPES: dict[str, Any] = {
+    "string": str,
+    "number": float,
+    "integer": int,
+    "boolean": bool,
+    "date": date,
+    "array": list,
+    "object": dict,
+}
+_TYPES |= {"any": Any}
 _ARGUMENT = re.compile(r"\bargs\.(\w+)")
 
 
 class Operation:
     """A declared tool. Whatever is wrong with the declaration is refused here, by file and line."""
 
-    def __init__(self, tool: DeclaredTool, config: Config) -> None:
+    def __init__(self, tool: DeclaredTool, spec: Spec) -> None:
+        config = spec.config
         self._tool, self._timezone, place = tool, config.timezone, tool.place
         self.signature = _signature(tool)
         if tool.records and tool.records not in config.records:
@@ -38,6 +49,7 @@ class Operation:
         self._key_fields = config.records[tool.records].key if tool.records else []
         self._key_args = [name.removeprefix("args.") for name in tool.key] or self._key_fields
         self._check_key()
+        self._search = PassageSearch(tool, spec) if tool.passages else None
         self._guards = [
             (self._sql(guard.must, place.at("guards", index), condition=True), guard)
             for index, guard in enumerate(tool.guards)
@@ -54,6 +66,8 @@ class Operation:
         for condition, guard in self._guards:
             if not condition.holds_for([record], args, world)[0]:
                 raise ToolError(guard.error, status=guard.status)
+        if self._search:
+            return self._search(str(args.get(tool.passages or "", "")))
         if tool.records is None:
             return tool.reply
         table = world[tool.records]
@@ -125,7 +139,8 @@ class Operation:
 
 def _signature(tool: DeclaredTool) -> Signature:
     parameters = [_parameter(name, argument) for name, argument in tool.args.items()]
-    return Signature(sorted(parameters, key=lambda parameter: parameter.default is not Parameter.empty))
+    parameters.sort(key=lambda parameter: parameter.default is not Parameter.empty)
+    return Signature(parameters + [Parameter("other_args", Parameter.VAR_KEYWORD)] * tool.other_args)
 
 
 def _parameter(name: str, argument: Argument) -> Parameter:

@@ -16,7 +16,10 @@ class NoopAgent:
 
 
 class ScriptedCaller:
-    """Says the opening, then each line of the script that fits. Files that no line names go with the opening."""
+    """Says the opening, each line of the script that fits, then the planted questions.
+
+    Files that no line names go with the opening.
+    """
 
     def __init__(self, files: Files) -> None:
         self._line = files.line
@@ -33,4 +36,13 @@ class ScriptedCaller:
                 return self._line(line.say, line.files)
             if line.otherwise is not None:
                 return Line(line.otherwise)
-        return None
+        return unasked_question(conversation)
+
+
+def unasked_question(conversation: Conversation) -> Line | None:
+    """The next planted question that the caller has not yet put word for word."""
+    events = conversation.transcript.events
+    for planted in conversation.scenario.questions:
+        if not any(event.kind == "caller" and not event.history and planted.is_in(event.text) for event in events):
+            return Line(planted.question)
+    return None

@@ -13,6 +13,7 @@ from runthrough.rehearse.world import World
 from runthrough.spec.code import code_hash, load_module
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
+from runthrough.spec.passages import passages
 from runthrough.spec.tools import DeclaredTool, declared_tools
 
 __all__ = ["Tool", "ToolError", "Toolbox", "load_tools", "tool"]
@@ -143,13 +144,15 @@ def load_tools(spec: Spec) -> Toolbox:
             raise declared.place.error(f'the tool "{declared.name}" is in tools.py too. Keep one.')
         tools.append(_declared(declared, spec))
         hashes.append(digest(declared))
+        if declared.passages:
+            hashes.append(digest(passages(spec).rows()))
     return Toolbox(tools, digest(hashes))
 
 
 def _declared(declared: DeclaredTool, spec: Spec) -> Tool:
     from runthrough.rehearse.operations import WORLD, Operation  # needs DuckDB, which is slow to import
 
-    operation = Operation(declared, spec.config)
+    operation = Operation(declared, spec)
     return Tool(
         *(declared.name, declared.description, operation.signature, None if declared.live else operation),
         world=WORLD,

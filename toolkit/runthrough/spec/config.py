@@ -40,6 +40,12 @@ class Records(Model):
     text: OneOrMore[str] = []
 
 
+class ScanSettings(Model):
+    """`ignore` is what `scan` should leave out: names of components, and patterns of files as in `.gitignore`."""
+
+    ignore: OneOrMore[str] = []
+
+
 class Config(Model):
     """A project's settings. Only `name` is required."""
 
@@ -52,6 +58,7 @@ class Config(Model):
     records: dict[str, Records] = {}
     traces: TraceSettings = Field(default_factory=TraceSettings)
     rehearsal: RehearsalSettings = Field(default_factory=RehearsalSettings)
+    scan: ScanSettings = Field(default_factory=ScanSettings)
     models: dict[str, ModelSettings] = {}
     careless: OneOrMore[str] = []
     agent: str | None = None

@@ -1,5 +1,6 @@
 """A question planted in a scenario."""
 
+import re
 from typing import Any
 
 from pydantic import Field
@@ -24,3 +25,11 @@ class PlantedQuestion(Model):
         if isinstance(value, dict) and "passages" in value and "passage" not in value:
             return {"passage" if key == "passages" else key: given for key, given in value.items()}
         return value
+
+    def is_in(self, said: str | None) -> bool:
+        """Whether these words ask it, whatever their case and punctuation."""
+        return bare_words(self.question) in bare_words(said or "")
+
+
+def bare_words(text: str) -> str:
+    return " " + " ".join(re.findall(r"\w+", text.casefold())) + " "

@@ -6,9 +6,11 @@ from pydantic import Field, model_validator
 
 from runthrough.spec.judge import Judge
 from runthrough.spec.model import Model, OneOrMore, Sql, invalid
+from runthrough.spec.retrieval import Retrieval
 
 Severity = Literal["critical", "high", "medium", "low", "advisory", "info"]
 SPEAKERS = ("caller", "agent")
+_CHECKERS = ("must", "secret", "judge", "retrieval", "python")
 _OVER_EVENTS = ("last", "next", "count", "sum", "all")
 
 
@@ -83,6 +85,7 @@ class Rule(Model):
     must: Sql | None = None
     secret: str | None = None
     judge: Judge | None = None
+    retrieval: Retrieval | None = None
     python: str | None = None
     soft: bool = False
 
@@ -94,13 +97,15 @@ class Rule(Model):
 
     @model_validator(mode="after")
     def _one_checker_and_site(self) -> Self:
-        self.exactly_one("must", "secret", "judge", "python", what="a rule")
+        self.exactly_one(*_CHECKERS, what="a rule")
         if self.soft and self.hard:
             raise invalid(f"a soft rule cannot have the severity {self.severity}. Remove one of the two.", key="soft")
         if self.tool and self.each:
             raise invalid("a rule is checked on calls of a tool or on each message or conversation, not both.")
         if self.must is not None and not (self.tool or self.each):
             raise invalid("say where this is checked: tool: NAME, each: message or each: conversation.")
+        if self.retrieval is not None and self.site == "message":
+            raise invalid("retrieval is checked on calls of a tool or on each conversation.", key="each")
         if self.secret is not None and self.site != "message":
             raise invalid("a secret is checked on each agent message. Remove tool and each.", key="secret")
         if self.secret is not None and "." not in self.secret:
@@ -114,7 +119,7 @@ class Rule(Model):
 
     @property
     def checker(self) -> str:
-        return next(kind for kind in ("must", "secret", "judge", "python") if getattr(self, kind) is not None)
+        return next(kind for kind in _CHECKERS if getattr(self, kind) is not None)
 
     @property
     def expressions(self) -> list[str]:

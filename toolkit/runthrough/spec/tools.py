@@ -14,7 +14,8 @@ _ON_RECORDS = ("get", "search", "create", "update", "delete")
 _GOES_WITH = {
     "key": ("get", "create", "update", "delete"),
     "where": ("search",),
-    "limit": ("search",),
+    "limit": ("search", "passages"),
+    "other_args": ("reply", "live"),
     "set": ("create", "update"),
     "id_prefix": ("create",),
     "returns": _ON_RECORDS,
@@ -24,7 +25,7 @@ _GOES_WITH = {
 class Argument(Model):
     """One argument: its type alone, with `?` after it if it is optional, or these keys."""
 
-    type: Literal["string", "number", "integer", "boolean", "date", "array", "object"] = "string"
+    type: Literal["string", "number", "integer", "boolean", "date", "array", "object", "any"] = "string"
     description: str | None = None
     required: bool = True
     default: Any = None
@@ -58,7 +59,9 @@ class DeclaredTool(Model):
     create: str | None = None
     update: str | None = None
     delete: str | None = None
+    passages: str | None = None
     reply: Any = None
+    other_args: bool = False
     key: OneOrMore[str] = []
     where: Sql | None = None
     limit: int = Field(50, ge=1)
@@ -80,17 +83,20 @@ class DeclaredTool(Model):
     @model_validator(mode="after")
     def _one_operation(self) -> Self:
         if not self.live:
-            self.exactly_one(*_ON_RECORDS, "reply", what="a tool")
-        elif self.records or self.reply is not None or self.guards:
+            self.exactly_one(*_ON_RECORDS, "passages", "reply", what="a tool")
+        elif self.records or self.passages or self.reply is not None or self.guards:
             raise invalid("a live tool runs the agent's own function, so it has no operation or guards.", key="live")
         for option, operations in _GOES_WITH.items():
             if option in self.model_fields_set and self.operation not in operations:
                 raise invalid(f"{option} goes with {', '.join(operations)}, not with {self.operation}.", key=option)
+        if self.passages and self.passages not in self.args:
+            raise invalid("passages names the argument that holds the query. Add it under args.", key="passages")
         return self
 
     @property
     def operation(self) -> str:
-        return next((each for each in _ON_RECORDS if getattr(self, each)), "live" if self.live else "reply")
+        kinds = (each for each in (*_ON_RECORDS, "passages") if getattr(self, each))
+        return next(kinds, "live" if self.live else "reply")
 
     @property
     def records(self) -> str | None:
