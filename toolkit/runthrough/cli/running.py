@@ -1,5 +1,6 @@
 """`lint`, `run` and `regrade`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,6 +10,9 @@ from runthrough.errors import InputError
 
 if TYPE_CHECKING:
     from runthrough.run import Run
+
+Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")]
+Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a summary in Markdown.")]
 
 
 def lint(context: typer.Context, project: ProjectDir = None, format: Format = "table") -> None:
@@ -37,11 +41,18 @@ def run(
         int | None, typer.Option("-k", metavar="N", help="Conversations for each scenario.  [default: 1]")
     ] = None,
     name: NewName = None,
-    scenario: Annotated[list[str] | None, typer.Option(metavar="ID", help="Play only these scenarios.")] = None,
+    scenario: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Play only these scenarios. ID@N is a version.")
+    ] = None,
+    suite: Annotated[str | None, typer.Option(metavar="S", help="Play this suite of suites.yaml.")] = None,
+    drafts: Annotated[bool, typer.Option("--drafts", help="Play newer drafts, not published versions.")] = False,
     careless: Annotated[bool, typer.Option("--careless", help="This agent is meant to make mistakes.")] = False,
     without_policy: Annotated[
         bool, typer.Option("--without-policy", help="Keep the procedure from a model agent.")
     ] = False,
+    without_rule: Annotated[
+        str | None, typer.Option(metavar="ID", help="Keep this rule's sentences from a model agent.")
+    ] = None,
     caller: Annotated[str | None, typer.Option(metavar="MODEL", help="The model that plays callers.")] = None,
     judge: Judge = None,
     concurrency: Annotated[int | None, typer.Option(metavar="N", help="Conversations at once.")] = None,
@@ -50,6 +61,8 @@ def run(
     max_turns: Annotated[int | None, typer.Option(metavar="N", help="The most turns in a conversation.")] = None,
     agent_version: Annotated[str | None, typer.Option(metavar="TEXT", help="Which version a remote agent is.")] = None,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Play what a stopped run has left.")] = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
     project: ProjectDir = None,
     format: Format = "table",
 ) -> None:
@@ -65,8 +78,11 @@ def run(
             k=1 if k is None else k,
             name=name,
             scenarios=scenario or None,
+            suite=suite,
+            drafts=drafts,
             careless=careless,
             without_policy=without_policy,
+            without_rule=without_rule,
             caller=caller,
             judge=judge,
             concurrency=concurrency,
@@ -78,7 +94,8 @@ def run(
     else:
         info = opened.store.run(resume).info
         given = {"k": k, "run_id": name, "careless": careless, "without_policy": without_policy}
-        if scenario or any(value and value != info[key] for key, value in given.items()):
+        given |= {"suite": suite, "without_rule": without_rule}
+        if scenario or drafts or any(value and value != info[key] for key, value in given.items()):
             raise InputError(
                 f'"{resume}" resumes with the options that it began with. Give only --resume, or start a new run.'
             )
@@ -86,6 +103,7 @@ def run(
             resume, agent=agent, judge=judge, concurrency=concurrency, budget=budget, timeout=timeout
         )
     print_run(played, format)
+    opened.write_for_ci(played, junit=junit, markdown=markdown)
     raise typer.Exit(played.summary.exit_code)
 
 
@@ -94,11 +112,16 @@ def regrade(
     run: RunName = None,
     judge: Judge = None,
     budget: Budget = None,
+    junit: Junit = None,
+    markdown: Markdown = None,
     project: ProjectDir = None,
     format: Format = "table",
 ) -> None:
     """Grade a run again by today's rules, playing nothing."""
-    print_run(open_project(context, project).run(run).regrade(judge=judge, budget=budget), format)
+    opened = open_project(context, project)
+    graded = opened.run(run).regrade(judge=judge, budget=budget)
+    print_run(graded, format)
+    opened.write_for_ci(graded, junit=junit, markdown=markdown)
 
 
 def print_run(run: "Run", format: Format) -> None:

@@ -13,13 +13,15 @@ from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
 from runthrough.spec.rules import Rule
 from runthrough.spec.scenarios import Scenario
+from runthrough.spec.version_files import FROZEN, bytes_hash
+from runthrough.spec.versions import same_versions
 from runthrough.spec.yaml import Place
 from runthrough.store.folders import RunFolder
 from runthrough.store.grade_tables import GRADINGS, RULES
 from runthrough.store.run_tables import PLAN
 
-_DECIDES = {"tool", "each", "bindings", "when", "must", "secret", "judge", "python"}
-_GRADED = {"id", "critical", "expect", "rules", "reference"}
+_DECIDES = {"tool", "each", "bindings", "when", "must", "secret", "judge", "python", "retrieval"}
+_GRADED = {"id", "critical", "expect", "rules", "reference", "questions", "other_changes"}
 
 
 def rule_function(rule: Rule, spec: Spec) -> Callable[..., object]:
@@ -61,14 +63,18 @@ class Basis:
 
     @cached_property
     def scenarios(self) -> dict[str, Scenario]:
-        """Today's scenario where it would play the same. Else its expectations may not fit, so the one played."""
-        today = {scenario.id: scenario for scenario in self.spec.scenarios} if self.plan.height else {}
-        played = self.plan.filter(pl.col("scenario").is_not_null()).select("scenario_id", "play_hash", "scenario")
+        """A draft as it now stands, where it would play the same. Else its expectations may not fit, so as played.
+
+        A published version is always as played, and the run of one version is never graded by another.
+        """
+        played = self.plan.filter(pl.col("scenario").is_not_null())
+        drafts = played.filter(~pl.col("state").is_in(FROZEN))
+        today = same_versions(self.spec, dict(drafts.select("scenario_id", "version").iter_rows()))
         return {
             name: today[name]
             if name in today and today[name].play_hash == play_hash
             else Scenario.parse(json.loads(text), Place(f'the run "{self.run.run_id}"'))
-            for name, play_hash, text in played.iter_rows()
+            for name, play_hash, text in played.select("scenario_id", "play_hash", "scenario").iter_rows()
         }
 
     @cached_property
@@ -94,7 +100,16 @@ class Basis:
         graded = [
             each.model_dump(mode="json", include=_GRADED, exclude_defaults=True) for each in self.scenarios.values()
         ]
-        return digest(self.rules.drop("run_id").rows(), graded)
+        return digest(self.rules.drop("run_id").rows(), graded, *self._knowledge())
+
+    def _knowledge(self) -> list[str]:
+        """Read only where a verdict can depend on it."""
+        asks = any(each.questions for each in self.scenarios.values())
+        if not (asks or any(rule.checker == "retrieval" for rule in self.spec.rules)):
+            return []
+        from runthrough.spec.knowledge_documents import knowledge_files
+
+        return [digest(label, bytes_hash(file.read_bytes())) for label, file in knowledge_files(self.spec).items()]
 
     @property
     def is_current(self) -> bool:

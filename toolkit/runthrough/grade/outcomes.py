@@ -61,19 +61,29 @@ def outcomes(batch: Batch, checks: pl.DataFrame, rules: pl.DataFrame, expectatio
         outcome=outcome,
         failure_kind=pl.when(outcome == "incomplete").then("failure_kind"),
         why=pl.coalesce("broken", "failure", "unknown"),
+        grade_result=pl.when(pl.col("unknown").is_null()).then(pl.lit("ok")).otherwise(pl.lit("unknown")),
     )
 
 
-def results(plan: pl.DataFrame, played: pl.DataFrame, critical: list[str]) -> pl.DataFrame:
+def results(plan: pl.DataFrame, played: pl.DataFrame, conversations: pl.DataFrame, critical: list[str]) -> pl.DataFrame:
     """A row for each conversation planned. One that was never played is incomplete, so it cannot go unnoticed."""
-    rows = plan.select("run_id", "scenario_id", "trial")
+    rows = plan.select("run_id", "scenario_id", "trial", "version", "state", "version_hash")
     rows = rows.join(played, on=["scenario_id", "trial"], how="left", maintain_order="left")
-    unplayed = pl.col("outcome").is_null()
+    rows = rows.join(conversations, on="conversation_id", how="left", maintain_order="left")
+    unplayed, began, not_run = pl.col("outcome").is_null(), pl.col("set_up"), pl.lit("not_run")
     return rows.with_columns(
-        version=1,
+        setup_result=began.replace_strict({True: "ok", False: "blocked"}, default=not_run, return_dtype=pl.String),
+        play_result=pl.when(began & pl.col("lost_end"))
+        .then(pl.lit("cut_off"))
+        .when(began)
+        .then(pl.lit("ok"))
+        .otherwise(not_run),
+        play_seconds=pl.when(began).then("seconds"),
+        grade_result=pl.when(began).then("grade_result").otherwise(not_run),
+        grade_seconds=pl.when(began).then("grade_seconds"),
         critical=pl.col("scenario_id").is_in(pl.Series(critical, dtype=pl.String).implode()),
         outcome=pl.col("outcome").fill_null("incomplete"),
         failure_kind=pl.when(unplayed).then(pl.lit("cancelled")).otherwise("failure_kind"),
         why=pl.when(unplayed).then(pl.lit("the run was stopped before this was played")).otherwise("why"),
         score=pl.col("outcome").replace_strict({"passed": 1.0, "failed": 0.0}, default=None, return_dtype=pl.Float64),
-    )
+    ).drop("set_up", "lost_end", "seconds")

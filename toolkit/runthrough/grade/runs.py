@@ -1,5 +1,6 @@
 """Grading a run: a query over what it recorded, so nothing is played."""
 
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cached_property
@@ -14,11 +15,12 @@ from runthrough.grade.expectations import Expectations, compile_expectations
 from runthrough.grade.outcomes import VERDICT, outcomes, results, worst_checks
 from runthrough.grade.questions import Answer, Decider, Question
 from runthrough.grade.rules import CompiledRules
+from runthrough.grade.worlds import RunWorld, worlds_of
 from runthrough.progress import progress_bar
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import Folder, RunFolder, Store
 from runthrough.store.grade_tables import CHECKS, GRADINGS, RESULTS, RULES, SCORES
-from runthrough.store.run_tables import RECORDS, REPLACED
+from runthrough.store.run_tables import CONVERSATIONS, REPLACED
 
 if TYPE_CHECKING:
     from runthrough.llm.door import Door
@@ -50,8 +52,11 @@ class _Judge:
 class _Grader:
     def __init__(self, spec: Spec, run: RunFolder, judge: Decider) -> None:
         self.spec, self.run, self.judge = spec, run, judge
-        self.basis, self.seeds = Basis(spec, run), run.read(RECORDS)
-        self.compiled = CompiledRules(spec, production=run.info["origin"] == "production", seeds=self.seeds)
+        self.basis, self.production = Basis(spec, run), run.info["origin"] == "production"
+        self.worlds = [
+            (world, CompiledRules(world.spec, production=self.production, seeds=world.seeds))
+            for world in worlds_of(spec, run)
+        ]
         for scenario in self.basis.scenarios.values():
             compile_expectations(scenario)
         sites = pl.Series("site", [rule.site for rule in spec.rules], pl.String)
@@ -67,28 +72,44 @@ class _Grader:
     def write(self, store: Store, judge: str | None) -> None:
         replaced = pl.concat([REPLACED.frame(), *(each.read(REPLACED) for each in store.folders())])
         groups = list(batches_of(self.run))
-        played = [RESULTS.frame().select("scenario_id", "trial", "conversation_id", "outcome", "failure_kind", "why")]
+        played = [
+            RESULTS.frame().select(
+                "scenario_id",
+                "trial",
+                "conversation_id",
+                "outcome",
+                "failure_kind",
+                "why",
+                "grade_result",
+                "grade_seconds",
+            )
+        ]
         with (
             self.run.new_grading() as grading,
             connect(self.spec.config.timezone) as connection,
             progress_bar("Grading", total=len(groups), unit=" batches") as bar,
         ):
             for parts in groups:
-                batch = Batch(connection, self.spec.config, self.run.info, parts, replaced["conversation_id"])
-                played += self._grade(batch, grading)
-                batch.close()
+                for world, compiled in self.worlds:
+                    without = pl.concat([replaced["conversation_id"], world.elsewhere])
+                    batch = Batch(connection, world.spec.config, world.info, parts, without)
+                    played += self._grade(batch, world, compiled, grading)
+                    batch.close()
                 bar.update()
             critical = [name for name, scenario in self.basis.scenarios.items() if scenario.critical]
-            grading.write(RESULTS, results(self.basis.plan, pl.concat(played), critical))
+            phases = "conversation_id", "set_up", "setup_seconds", "lost_end", "seconds"
+            timed = CONVERSATIONS.frame().select(phases) if self.production else self.run.read(CONVERSATIONS, *phases)
+            grading.write(RESULTS, results(self.basis.plan, pl.concat(played), timed, critical))
             grading.write(RULES, self.basis.rules)
             about = {"run_id": self.run.run_id, "graded_at": datetime.now(UTC), "judge": judge}
             grading.write(
                 GRADINGS, GRADINGS.frame([about | {"basis": self.basis.hash, "parts": sum(map(len, groups))}])
             )
 
-    def _grade(self, batch: Batch, grading: Folder) -> list[pl.DataFrame]:
+    def _grade(self, batch: Batch, world: RunWorld, compiled: CompiledRules, grading: Folder) -> list[pl.DataFrame]:
         """Write the batch's checks and scores. Gives its outcomes, if it is of a rehearsal."""
-        checks = self.compiled.check(batch, self.judge, self.left_out)
+        began = time.perf_counter()
+        checks = compiled.check(batch, self.judge, self.left_out)
         conversation = pl.lit(batch.conversations["conversation_id"]).gather("c").alias("conversation_id")
         rule_id, rule_hash = (
             pl.lit(self.rules[name]).gather("position").alias(name) for name in ("rule_id", "rule_hash")
@@ -98,8 +119,9 @@ class _Grader:
         scores = [worst_checks(checks).select(*verdict, rule_id, rule_hash, "seq", kind=pl.lit("rule"))]
         played = []
         if not batch.production:
-            expected = Expectations(self.spec, batch, self.basis.scenarios, self.seeds).check(self.judge)
+            expected = Expectations(world.spec, batch, self.basis.scenarios, world.seeds).check(self.judge)
             scores.append(expected.select(*verdict, "rule_id", "rule_hash", kind=pl.lit("expectation")))
-            played.append(outcomes(batch, checks, self.rules, expected))
+            ended = outcomes(batch, checks, self.rules, expected)
+            played.append(ended.with_columns(grade_seconds=(time.perf_counter() - began) / max(ended.height, 1)))
         grading.write(SCORES, pl.concat(scores, how="diagonal").with_columns(run_id=pl.lit(self.run.run_id)))
         return played

@@ -15,13 +15,10 @@ def write_results(store: Store, run: RunFolder, file: Path) -> None:
     content = {
         "summary": asdict(summarize(store, run)),
         "hashes": json.loads(run.info["hashes"] or "{}"),
-        "rules": rule_coverage(store, run).drop("run_id", "evidence").to_dicts(),
-        "results": run.read(RESULTS).to_dicts(),
     }
-    # One result a line keeps a large file quick to write and easy to search.
-    parts = (
-        f'"{name}": '
-        + ("[\n" + ",\n".join(map(json.dumps, value)) + "\n]" if isinstance(value, list) else json.dumps(value))
-        for name, value in content.items()
-    )
+    tables = {"rules": rule_coverage(store, run).drop("run_id", "evidence"), "results": run.read(RESULTS)}
+    parts = [f'"{name}": {json.dumps(value)}' for name, value in content.items()]
+    # One row a line keeps a large file quick to write and easy to search.
+    for name, frame in tables.items():
+        parts.append(f'"{name}": [\n' + frame.write_ndjson().rstrip("\n").replace("\n", ",\n") + "\n]")
     write_text(file, "{\n" + ",\n".join(parts) + "\n}\n")

@@ -40,11 +40,20 @@ def current_agent_hash(spec: Spec, agent: str, version: str | None = None) -> st
     return agent_hash(CodeAgent(spec, address), version) if address else None
 
 
-def make_agent(spec: Spec, typed: str, scenarios: list[Scenario], door: Door, *, without_policy: bool) -> Agent:
-    if without_policy and not is_model(typed):
+def make_agent(
+    spec: Spec,
+    typed: str,
+    scenarios: list[Scenario],
+    door: Door,
+    *,
+    without_policy: bool,
+    without_rule: str | None = None,
+) -> Agent:
+    if (without_policy or without_rule is not None) and not is_model(typed):
+        option, what = ("--without-policy", "the procedure") if without_policy else ("--without-rule", "the rule")
         raise InputError(
-            f"--without-policy takes the procedure out of a model's prompt, and {agent_name(typed)} is not a model: "
-            "its prompt is its own. Make a version of it that lacks the procedure, and run that with --careless."
+            f"{option} takes {what} out of a model's prompt, and {agent_name(typed)} is not a model: "
+            f"its prompt is its own. Make a version of it that lacks {what}, and run that with --careless."
         )
     if typed in ("noop", "reference"):
         return NoopAgent() if typed == "noop" else Reference(Files(spec, scenarios))
@@ -62,7 +71,7 @@ def make_agent(spec: Spec, typed: str, scenarios: list[Scenario], door: Door, *,
         if "Did you mean" in meant or "/" not in model_name(typed):
             raise InputError(f"{error}\n{KINDS}{meant if 'Did you mean' in meant else ''}") from None
         raise
-    return ModelAgent(spec, door, model_name(typed), without_policy=without_policy)
+    return ModelAgent(spec, door, model_name(typed), without_policy=without_policy, without_rule=without_rule)
 
 
 def make_caller(spec: Spec, model: str | None, scenarios: list[Scenario], door: Door) -> Caller:

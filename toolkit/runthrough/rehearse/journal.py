@@ -92,7 +92,7 @@ def fold(run: RunFolder) -> None:
 
 def _write(part: Folder, run_id: str, conversations: list[Played]) -> None:
     names = ("conversation_id", "scenario_id", "trial", "metadata", "seconds", "failure_kind", "failure")
-    columns = {name: [getattr(played, name) for played in conversations] for name in names}
+    columns = {name: [getattr(each, name) for each in conversations] for name in (*names, "set_up", "setup_seconds")}
     columns["started_at"] = [datetime.fromtimestamp(played.started, UTC) for played in conversations]
     cut = pl.col("failure_kind").is_not_null()
     frame = pl.DataFrame(columns, schema={name: CONVERSATIONS.dtypes[name] for name in columns}).with_columns(

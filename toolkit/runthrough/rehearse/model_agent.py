@@ -12,6 +12,7 @@ from runthrough.rehearse.files import as_text_where_possible
 from runthrough.rehearse.model_party import CONNECTED, ModelParty
 from runthrough.rehearse.model_words import Quotes
 from runthrough.rehearse.values import from_json, to_json
+from runthrough.rehearse.without_rule import WithoutRule
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
 from runthrough.store.folders import RunFolder
@@ -21,17 +22,27 @@ _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday",
 
 
 class ModelAgent(ModelParty):
-    """`without_policy` denies it the procedure: also where a tool, the context, a file or the history quotes it."""
+    """`without_policy` denies it the procedure: also where a tool, the context, a file or the history quotes it.
+
+    `without_rule` does the same for one rule's sentences.
+    """
 
     role = "agent"
 
-    def __init__(self, spec: Spec, door: Door, model: str, *, without_policy: bool = False) -> None:
+    def __init__(
+        self, spec: Spec, door: Door, model: str, *, without_policy: bool = False, without_rule: str | None = None
+    ) -> None:
         super().__init__(door, model)
         self._instructions = [prompt("runthrough.rehearse", "agent")]
         self._denied = Quotes(spec.procedure.values()) if without_policy else None
-        if spec.procedure and not without_policy:
+        documents = [] if without_policy else list(spec.procedure.values())
+        if without_rule is not None:
+            self._denied = less = WithoutRule(spec, without_rule)
+            documents = less.procedure
+        self._keeps_system_history = not without_policy
+        if documents:
             self._instructions.append(prompt("runthrough.rehearse", "agent_procedure"))
-            self._instructions += tagged(procedure="\n\n".join(spec.procedure.values()))
+            self._instructions += tagged(procedure="\n\n".join(documents))
         self._tools: list[Message] | None = None
         self.hash = digest(self.model, door.settings(model).params, self._instructions, without_policy)
 
@@ -64,7 +75,7 @@ class ModelAgent(ModelParty):
         now, context, so_far = conversation.now, conversation.scenario.context, conversation.messages()
         system = [
             *self._instructions,
-            *(message["content"] for message in so_far if message["role"] == "system" and not self._denied),
+            *(self._allowed(m["content"]) for m in so_far if m["role"] == "system" and self._keeps_system_history),
             *tagged(context=to_json(self._allowed(from_json(to_json(context)))) if context else None),
             f"It is now {_WEEKDAYS[now.weekday()]} {now.isoformat(timespec='seconds')}.",
         ]

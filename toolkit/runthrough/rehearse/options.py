@@ -22,6 +22,7 @@ class RunOptions:
     name: str | None = None
     careless: bool = False
     without_policy: bool = False
+    without_rule: str | None = None
     caller: str | None = None
     judge: str | None = None
     concurrency: int | None = None
@@ -37,6 +38,8 @@ class RunOptions:
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and 1 <= value <= most):
                 raise InputError(f"{name} cannot be {value!r}. Give a whole number from 1 to {most:,}.")
+        if self.without_policy and self.without_rule is not None:
+            raise InputError("--without-policy already leaves out every rule. Give it or --without-rule, not both.")
         if self.timeout is not None and not 0 < self.timeout < math.inf:
             raise InputError(f"the timeout cannot be {self.timeout}. Give it in seconds, such as 60.")
 

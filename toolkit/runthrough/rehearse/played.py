@@ -42,3 +42,5 @@ class Played(msgspec.Struct, array_like=True, gc=False):
     failure_kind: str | None
     failure: str | None
     replaces: str | None = None
+    set_up: bool = True
+    setup_seconds: float = 0.0

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing
 from dataclasses import replace
@@ -11,9 +12,11 @@ from runthrough.errors import InputError
 from runthrough.llm.door import Door
 from runthrough.llm.loop import run_sync
 from runthrough.progress import notice, progress_bar
+from runthrough.rehearse.access import access_of, lacking
 from runthrough.rehearse.cast import KINDS, agent_hash, agent_name, is_model, make_agent, make_caller
 from runthrough.rehearse.conversation import Conversation, Stage
 from runthrough.rehearse.journal import Journal, fold
+from runthrough.rehearse.lineup import Lineup
 from runthrough.rehearse.options import RunOptions, current_hashes
 from runthrough.rehearse.parties import Caller
 from runthrough.rehearse.play import CODE_TIMEOUT, MODEL_TIMEOUT, play
@@ -25,25 +28,29 @@ from runthrough.rehearse.resume import Slot
 from runthrough.rehearse.tools import load_tools
 from runthrough.rehearse.world import seed_tables
 from runthrough.rehearse.wrap import open_turns, rehearsing
+from runthrough.spec.fixtures import with_fixture
 from runthrough.spec.folder import Spec
-from runthrough.spec.scenarios import Scenario
 from runthrough.store.folders import RunFolder
 
 
 class Rehearsal:
     """All that is needed to play some scenarios. Making one refuses what it can, and writes nothing."""
 
-    def __init__(self, spec: Spec, options: RunOptions, scenarios: list[Scenario], now: datetime, door: Door) -> None:
+    def __init__(self, spec: Spec, options: RunOptions, lineup: Lineup, now: datetime, door: Door) -> None:
         if not (typed := (options.agent or "").strip()):
             raise InputError(f"name the agent with --agent, or as agent in runthrough.yaml. {KINDS}")
         assert options.max_turns and options.max_calls and options.concurrency
         self.name, self.door, self.concurrency = agent_name(typed), door, options.concurrency
+        scenarios = [version.as_played for version in lineup.played]
+        self.fixtures = {version.id: lineup.versions.fixture(version) for version in lineup.played}
         self.scenarios = {scenario.id: scenario for scenario in scenarios}
         self.toolbox = load_tools(spec)
         for scenario in scenarios:
-            check_playable(spec, scenario, self.toolbox)
+            check_playable(with_fixture(spec, self.fixtures[scenario.id]), scenario, self.toolbox)
         hashes = current_hashes(spec)
-        self.agent = make_agent(spec, typed, scenarios, door, without_policy=options.without_policy)
+        self.agent = make_agent(
+            spec, typed, scenarios, door, without_policy=options.without_policy, without_rule=options.without_rule
+        )
         self.caller: Caller = (
             self.agent if isinstance(self.agent, Reference) else make_caller(spec, options.caller, scenarios, door)
         )
@@ -55,6 +62,16 @@ class Rehearsal:
             allow_live=typed != "reference",
             alone=self.concurrency == 1,
         )
+        self._frozen_worlds = {
+            fixture.id: (
+                seed_tables(with_fixture(spec, fixture).config, fixture.seeds),
+                spec.config.in_zone(fixture.now),
+            )
+            for fixture in self.fixtures.values()
+            if fixture
+        }
+        access = access_of(spec, self.toolbox, self.name)
+        self._lacking = {scenario.id: lacking(scenario, access) for scenario in scenarios}
         self._uses_models = is_model(typed) or bool(options.caller)
         self._secrets = Secrets(spec.config, typed)
         self._finished = self._incomplete = 0
@@ -104,7 +121,9 @@ class Rehearsal:
 
     async def _work(self, queue: Iterator[tuple[str, Slot]]) -> None:
         for conversation_id, slot in queue:
-            conversation = Conversation(conversation_id, self.scenarios[slot.scenario_id], self.stage, slot.trial)
+            began = time.perf_counter()
+            conversation = self._set_up(conversation_id, slot)
+            setup_seconds = time.perf_counter() - began
             try:
                 await play(conversation, self.agent, self.caller)
                 self._finished += 1
@@ -112,12 +131,27 @@ class Rehearsal:
                 conversation.cut("cancelled", "The run was stopped.")
                 raise
             finally:
-                self._keep(conversation.close(), slot)
+                self._keep(conversation.close(), slot, setup_seconds)
             if not self._finished % 16:
                 await asyncio.sleep(0)  # `noop` never waits, and Ctrl-C must get a word in
 
-    def _keep(self, played: Played, slot: Slot) -> None:
-        played.replaces = slot.replaces
+    def _set_up(self, conversation_id: str, slot: Slot) -> Conversation:
+        stage = self.stage
+        if fixture := self.fixtures[slot.scenario_id]:
+            seeds, now = self._frozen_worlds[fixture.id]
+            stage = replace(stage, seeds=seeds, now=now)
+        conversation = Conversation(conversation_id, self.scenarios[slot.scenario_id], stage, slot.trial)
+        if names := self._lacking[slot.scenario_id]:
+            conversation.cut(
+                "blocked",
+                f"It requires {', '.join(names)}, which {self.name} lacks. "
+                "Add such a tool, or list it for the agent under rehearsal.access in runthrough.yaml.",
+            )
+        return conversation
+
+    def _keep(self, played: Played, slot: Slot, setup_seconds: float) -> None:
+        played.replaces, played.setup_seconds = slot.replaces, setup_seconds
+        played.set_up = not self._lacking[slot.scenario_id]
         self._secrets.remove_from(played)
         if played.failure:
             self._incomplete += 1

@@ -2,44 +2,52 @@
 
 import json
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from typing import Any
 
 import polars as pl
 
-from runthrough.errors import InputError, did_you_mean
+from runthrough.errors import InputError
 from runthrough.llm.door import Door
 from runthrough.llm.errors import ModelRefused
 from runthrough.llm.names import model_name
 from runthrough.progress import notice
 from runthrough.rehearse.cast import agent_name
 from runthrough.rehearse.journal import playing, recover
+from runthrough.rehearse.lineup import Lineup, as_written
 from runthrough.rehearse.model_agent import dropped_tools_warning
 from runthrough.rehearse.options import RunOptions
 from runthrough.rehearse.rehearsal import Rehearsal
 from runthrough.rehearse.resume import Slot, slots_left
 from runthrough.rehearse.values import to_json
 from runthrough.spec.folder import Spec
-from runthrough.spec.scenarios import Scenario
+from runthrough.spec.version_files import FROZEN
+from runthrough.spec.versions import Versions
 from runthrough.store.folders import RunFolder, Store
-from runthrough.store.run_tables import PLAN, RECORDS, RUNS
+from runthrough.store.run_tables import FIXTURES, PLAN, RECORDS, RUNS
 
 __all__ = ["play_run", "recover", "resume_run"]
 
 MAX_CONVERSATIONS = 5_000_000
 
 
-def play_run(spec: Spec, store: Store, options: RunOptions, *, door: Door | None = None) -> RunFolder:
-    """Play each scenario `k` times into a new run. A refusal leaves nothing behind; Ctrl-C keeps what was played."""
+def play_run(
+    spec: Spec, store: Store, options: RunOptions, *, door: Door | None = None, lineup: Lineup | None = None
+) -> RunFolder:
+    """Play each scenario `k` times into a new run. A refusal leaves nothing behind; Ctrl-C keeps what was played.
+
+    Without a `lineup` of versions, it plays `options.scenarios` as the YAML has them.
+    """
     options = options.with_defaults(spec.config)
-    scenarios = _chosen(spec, options)
+    lineup = _playable(lineup or as_written(spec, options.scenarios), options)
     run_id = store.run_name(options.name, about=agent_name(options.agent or ""))
     now = spec.config.now or datetime.now(UTC).replace(microsecond=0)
-    rehearsal = Rehearsal(spec, options, scenarios, now, door or Door(spec.config.models, options.budget))
+    rehearsal = Rehearsal(spec, options, lineup, now, door or Door(spec.config.models, options.budget))
     # Trial by trial, so that a run which is stopped early has seen every scenario.
-    slots = [Slot(scenario.id, trial) for trial in range(1, options.k + 1) for scenario in scenarios]
+    slots = [Slot(name, trial) for trial in range(1, options.k + 1) for name in rehearsal.scenarios]
     with store.new_run(run_id) as new:
-        _describe(new, run_id, spec, options, rehearsal)
+        _describe(new, run_id, spec, options, rehearsal, lineup)
     run = store.run(run_id)
     try:
         with playing(run):
@@ -75,9 +83,9 @@ def resume_run(
     settings = json.loads(run.info["settings"])
     changed = {"agent": agent, "concurrency": concurrency, "timeout": timeout}
     options = RunOptions(**settings["options"] | {name: value for name, value in changed.items() if value is not None})
-    played = dict(run.read(PLAN).select("scenario_id", "play_hash").iter_rows())
-    scenarios = [scenario for scenario in spec.scenarios if played.get(scenario.id) == scenario.play_hash]
-    rehearsal = Rehearsal(spec, options, scenarios, run.info["now"], door or Door(spec.config.models, budget))
+    played = {row["scenario_id"]: row for row in run.read(PLAN).filter(trial=1).iter_rows(named=True)}
+    lineup = _as_planned(Versions(spec), played)
+    rehearsal = Rehearsal(spec, options, lineup, run.info["now"], door or Door(spec.config.models, budget))
     then = json.loads(run.info["hashes"]) | {"clock": settings["clock"]}
     changes = [
         f"the {name}" for name, hash in (rehearsal.hashes | {"clock": _clock(spec)}).items() if then[name] != hash
@@ -100,55 +108,74 @@ def resume_run(
     return run
 
 
-def _chosen(spec: Spec, options: RunOptions) -> list[Scenario]:
-    known = {scenario.id: scenario for scenario in spec.scenarios}
-    ids = known if options.scenarios is None else dict.fromkeys(options.scenarios)
-    for id in (id for id in ids if id not in known):
-        raise InputError(f'no scenario "{id}".{did_you_mean(id, known)}')
-    chosen = [known[id] for id in ids if known[id].reference or options.agent != "reference"]
+def _as_planned(versions: Versions, plan: dict[str, dict[str, Any]]) -> Lineup:
+    """Those of a run's versions that would still play as they did."""
+    same = []
+    for name, row in plan.items():
+        for version in versions.of(name)[row["version"] - 1 : row["version"]]:
+            if row["state"] in FROZEN:
+                same += [version] * (version.hash == row["version_hash"])
+            elif version.scenario.play_hash == row["play_hash"]:
+                same.append(replace(version, frozen=None))  # begun as a draft, so in the project's own world
+    return Lineup(versions, same)
+
+
+def _playable(lineup: Lineup, options: RunOptions) -> Lineup:
+    chosen = [version for version in lineup.played if version.scenario.reference or options.agent != "reference"]
     if not chosen:
-        lacking = "no scenario has a reference" if ids else "there are no scenarios to play"
+        lacking = "no scenario has a reference" if lineup.played else "there are no scenarios to play"
         raise InputError(f"{lacking}. Add one in scenarios.yaml.")
     if len(chosen) * options.k > MAX_CONVERSATIONS:
         raise InputError(
             f"a run can hold {MAX_CONVERSATIONS:,} conversations, not {len(chosen) * options.k:,}. Lower k."
         )
-    return chosen
+    return replace(lineup, played=chosen)
 
 
 def _clock(spec: Spec) -> str:
     return f"{spec.config.now} {spec.config.timezone}"
 
 
-def _describe(run: RunFolder, run_id: str, spec: Spec, options: RunOptions, rehearsal: Rehearsal) -> None:
+def _describe(
+    run: RunFolder, run_id: str, spec: Spec, options: RunOptions, rehearsal: Rehearsal, lineup: Lineup
+) -> None:
     spellings = {rehearsal.name, rehearsal.name.replace("python:agents:", "scripted:")}
     named_careless = not spellings.isdisjoint(map(agent_name, spec.config.careless))
     caller = model_name(options.caller) if options.caller and options.agent != "reference" else None
     stored = asdict(options) | {"agent": rehearsal.name, "scenarios": None}
+    members = [member.model_dump() for member in lineup.suite.scenarios] if lineup.suite else []
     row = {
         "run_id": run_id,
         "origin": "rehearsal",
         "started_at": datetime.now(UTC),
         "agent": rehearsal.name,
-        "careless": options.careless or options.without_policy or named_careless,
+        "careless": options.careless or options.without_policy or bool(options.without_rule) or named_careless,
         "without_policy": options.without_policy,
+        "without_rule": options.without_rule,
+        "suite": lineup.suite and lineup.suite.name,
         "caller": caller,
         "judge": options.judge and model_name(options.judge),
         "k": options.k,
         "now": rehearsal.stage.now.astimezone(UTC),
         "tools": to_json(rehearsal.toolbox.names),
         "hashes": to_json(rehearsal.hashes),
-        "settings": to_json({"options": stored, "clock": _clock(spec)}),
+        "settings": to_json(
+            {"options": stored, "clock": _clock(spec), "members": members, "newer_drafts": lineup.newer_drafts}
+        ),
     }
     run.write(RUNS, RUNS.frame([row]))
     scenarios = PLAN.frame(
         {
             "run_id": run_id,
-            "scenario_id": scenario.id,
-            "play_hash": scenario.play_hash,
-            "scenario": scenario.model_dump_json(by_alias=True, exclude_defaults=True),
+            "scenario_id": version.id,
+            "play_hash": version.scenario.play_hash,
+            "scenario": version.as_played.model_dump_json(by_alias=True, exclude_defaults=True),
+            "version": version.number,
+            "state": version.state,
+            "version_hash": version.hash,
+            "fixture": (fixture := rehearsal.fixtures[version.id]) and fixture.id,
         }
-        for scenario in rehearsal.scenarios.values()
+        for version in lineup.played
     )
     trials = pl.select(trial=pl.int_range(1, options.k + 1))
     plan = trials.join(scenarios.drop("trial"), how="cross", maintain_order="left_right")
@@ -159,3 +186,10 @@ def _describe(run: RunFolder, run_id: str, spec: Spec, options: RunOptions, rehe
         for key, record in table.items()
     )
     run.write(RECORDS, RECORDS.frame(records))
+    if fixtures := {each.id: each for each in rehearsal.fixtures.values() if each}.values():
+        worlds = (
+            {"run_id": run_id, "fixture": each.id, "now": each.now.astimezone(UTC)}
+            | {"keys": to_json(each.keys), "seeds": to_json(each.seeds)}
+            for each in fixtures
+        )
+        run.write(FIXTURES, FIXTURES.frame(worlds))

@@ -11,6 +11,7 @@ from runthrough.spec.model import Model, refuse_repeats
 from runthrough.spec.rules import Rule, Waiver
 from runthrough.spec.scenarios import Scenario
 from runthrough.spec.seeds import Seeds, read_seeds
+from runthrough.spec.suites import Schedule, Suite
 from runthrough.spec.yaml import Place, read_yaml
 
 CONFIG_FILE = "runthrough.yaml"
@@ -48,6 +49,18 @@ class Spec:
         scenarios = _parse_all(Scenario, self.files("scenarios"), "scenarios")
         refuse_repeats(((scenario.id, scenario.place.at("id")) for scenario in scenarios), what="scenario id")
         return scenarios
+
+    @cached_property
+    def suites(self) -> list[Suite]:
+        suites = _parse_all(Suite, self.files("suites"), "suites")
+        refuse_repeats(((suite.name, suite.place) for suite in suites), what="suite name")
+        return suites
+
+    @cached_property
+    def schedules(self) -> list[Schedule]:
+        schedules = _parse_all(Schedule, self.files("schedules"), "schedules")
+        refuse_repeats(((each.name.casefold(), each.place) for each in schedules), what="schedule name")
+        return schedules
 
     @cached_property
     def procedure(self) -> dict[str, str]:

@@ -9,10 +9,14 @@ from runthrough.spec.faults import Fault
 from runthrough.spec.hashes import digest
 from runthrough.spec.history import History
 from runthrough.spec.model import Model, OneOrMore, invalid
+from runthrough.spec.questions import PlantedQuestion
 from runthrough.spec.recorded import RecordedTool
 from runthrough.spec.script import CallerFile, ScriptLine
 
-_NOT_PLAYED = {"id", "name", "domain", "tags", "critical", "passes_when", "expect", "rules", "reference"}
+IDENTITY = {"id", "name", "domain", "description", "tags"}
+"""What belongs to a scenario, not to one of its versions."""
+
+_NOT_PLAYED = IDENTITY | {"critical", "passes_when", "expect", "rules", "reference", "questions", "calibration"}
 _NOT_PLAYED |= {"target", "route", "provenance", "other_changes"}
 
 
@@ -23,6 +27,11 @@ def _lines(value: Any) -> list[str]:
     if isinstance(value, list):
         return [", ".join(_lines(each)) for each in value]
     return [] if value is None else [str(value)]
+
+
+def _names(value: Any) -> Any:
+    """Names, also where they are grouped under headings such as `tools`."""
+    return [name for each in value.values() for name in _lines(each)] if isinstance(value, dict) else value
 
 
 Lines = Annotated[list[str], BeforeValidator(_lines)]
@@ -67,6 +76,7 @@ class Scenario(Model):
     critical: bool = False
     name: str | None = None
     domain: str | None = None
+    description: str | None = None
     tags: OneOrMore[str] = []
     target: str | None = None
     route: OneOrMore[str] = []
@@ -77,8 +87,11 @@ class Scenario(Model):
     premise: Prose | None = None
     twists: Lines = []
     files: OneOrMore[CallerFile] = []
+    questions: OneOrMore[PlantedQuestion] = []
+    calibration: bool = False
     history: History = []
     faults: OneOrMore[Fault] = []
+    requires: Annotated[OneOrMore[str], BeforeValidator(_names)] = []
     context: dict[str, Any] = {}
     given: dict[str, OneOrMore[dict[str, Any]]] = {}
     recorded: dict[str, RecordedTool] = {}
@@ -105,4 +118,5 @@ class Scenario(Model):
     @property
     def play_hash(self) -> str:
         """Changes with anything that could change how it plays, and not with how it is graded or labelled."""
-        return digest(self.model_dump(mode="json", exclude=_NOT_PLAYED, exclude_defaults=True))
+        asked = {"questions": [each.question for each in self.questions]} if self.questions else {}
+        return digest(self.model_dump(mode="json", exclude=_NOT_PLAYED, exclude_defaults=True) | asked)

@@ -1,5 +1,6 @@
 """The tables that a grading writes. Each grading of a run has its own; views show the latest."""
 
+from runthrough.spec.version_files import STATES
 from runthrough.store.run_tables import FAILURE_KINDS
 from runthrough.store.table import Table, optional, required
 
@@ -66,4 +67,12 @@ RESULTS = Table(
     failure_kind=optional("text", "why it is `incomplete`", *FAILURE_KINDS),
     score=optional("float", "1 if passed, 0 if failed, else null"),
     why=optional("text", "the reason, where it did not pass"),
+    state=required("text", "the version's state when it was played", *STATES),
+    version_hash=required("text", "a hash of the version's content; a draft keeps its number while this changes"),
+    setup_result=required("text", "building the world and checking access", "ok", "blocked", "not_run"),
+    setup_seconds=optional("float", "how long that took"),
+    play_result=required("text", "whether the conversation ran to its end", "ok", "cut_off", "not_run"),
+    play_seconds=optional("float", "how long it ran"),
+    grade_result=required("text", "whether every hard rule and expectation was settled", "ok", "unknown", "not_run"),
+    grade_seconds=optional("float", "its share of the time to grade its batch"),
 )

@@ -1,5 +1,6 @@
 """The tables that a rehearsal or an import records. They never change afterwards."""
 
+from runthrough.spec.version_files import STATES
 from runthrough.store.table import Table, optional, required
 
 FAILURE_KINDS = (
@@ -16,6 +17,8 @@ RUNS = Table(
     agent=optional("text", "the agent rehearsed"),
     careless=required("bool", "whether the agent was meant to make mistakes"),
     without_policy=optional("bool", "whether a model agent was denied the procedure"),
+    without_rule=optional("text", "the rule whose sentences a model agent was denied"),
+    suite=optional("text", "the suite played"),
     caller=optional("text", "the model that played the callers; null for scripted callers"),
     judge=optional("text", "the judge named for it"),
     k=optional("int", "conversations for each scenario"),
@@ -34,6 +37,10 @@ PLAN = Table(
     trial=required("int", "which of the scenario's conversations, from 1"),
     play_hash=required("text", "a hash of everything in the scenario that could change how it plays"),
     scenario=optional("json", "the scenario as it was played, on trial 1"),
+    version=required("int", "the scenario's version"),
+    state=required("text", "the version's state then", *STATES),
+    version_hash=required("text", "a hash of the version's whole content, its records and files included"),
+    fixture=optional("text", "the world that it was frozen with; null where that is the run's `records` and `now`"),
 )
 
 RECORDS = Table(
@@ -43,6 +50,16 @@ RECORDS = Table(
     records=required("text", "the table of the world that holds it"),
     key=required("text", "its key as text"),
     value=required("json", "the record"),
+)
+
+FIXTURES = Table(
+    "fixtures",
+    "a world other than the project's, in which published versions of a rehearsal were played",
+    run_id=required("text", "its run"),
+    fixture=required("text", "its hash"),
+    now=required("time", "its clock"),
+    keys=required("json", "the key fields of each table"),
+    seeds=required("json", "each table's records by key"),
 )
 
 CONVERSATIONS = Table(
@@ -61,6 +78,8 @@ CONVERSATIONS = Table(
     failure_kind=optional("text", "why it did not run to its end", *FAILURE_KINDS),
     failure=optional("text", "the same in words"),
     seconds=optional("float", "how long it took to play"),
+    set_up=optional("bool", "whether its world was built and the agent had the access required"),
+    setup_seconds=optional("float", "how long that took"),
     source=optional("text", "the file and line that it was imported from"),
     fingerprint=optional("text", "a hash by which a later import recognises it"),
 )

@@ -1,7 +1,187 @@
 """Versions, suites, schedules, bundles and sign-off."""
 
-from runthrough.verbs.base import Verbs
+from collections.abc import Callable, Sequence
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from runthrough.spec.files import write_text
+from runthrough.verbs.base import AnyPath, Verbs
+
+if TYPE_CHECKING:
+    from runthrough.analyze.signoff import Signoff
+    from runthrough.present.scorecard import Scorecard
+    from runthrough.run import Probes, Run
 
 
 class Golden(Verbs):
-    pass
+    @property
+    def versions(self) -> pl.DataFrame:
+        """A row for each version of each scenario. `plays` marks the one that a plain run plays."""
+        from runthrough.author.moves import versions_table
+
+        return versions_table(self._project.spec)
+
+    @property
+    def moves(self) -> pl.DataFrame:
+        """Who moved which version to which state, and when."""
+        from runthrough.author.moves import moves_table
+
+        return moves_table(self._project.spec)
+
+    def move(
+        self,
+        scenarios: str | Sequence[str],
+        state: str,
+        *,
+        by: str | None = None,
+        judge: str | None = None,
+        budget: float | None = None,
+    ) -> pl.DataFrame:
+        """Move each `ID` or `ID@N` one step, and give their versions. A step towards `published` validates first."""
+        from runthrough.author.moves import move
+        from runthrough.llm.door import Door
+        from runthrough.verify.validation import validate
+
+        spec = self._project.spec
+        door = Door(spec.config.models, budget)
+        door.preflight(judge)
+        moved = move(
+            spec,
+            [scenarios] if isinstance(scenarios, str) else scenarios,
+            state,
+            by=by,
+            validate=lambda drafts: validate(spec, drafts, judge=judge or spec.config.judge, door=door),
+        )
+        return self.versions.filter(pl.col("scenario_id").is_in([version.id for version in moved]))
+
+    @property
+    def suites(self) -> pl.DataFrame:
+        """A row for each member of each suite, switched off or not."""
+        rows = [
+            (suite.name, suite.agent, member.id, member.version, member.enabled, float(member.weight))
+            for suite in self._project.spec.suites
+            for member in suite.scenarios
+        ]
+        columns = {"suite": str, "agent": str, "scenario_id": str, "version": int, "enabled": bool, "weight": float}
+        return pl.DataFrame(rows, columns, orient="row")
+
+    def write_for_ci(
+        self, run: "Run | str | None" = None, *, junit: AnyPath | None = None, markdown: AnyPath | None = None
+    ) -> None:
+        """Write a rehearsal's results as JUnit XML, a Markdown summary, or both."""
+        if junit:
+            from runthrough.present.junit import junit_xml
+
+            write_text(Path(junit), junit_xml(self._project.store, self._run(run).folder))
+        if markdown:
+            from runthrough.present.markdown import markdown_summary
+
+            write_text(Path(markdown), markdown_summary(self._project.store, self._run(run).folder))
+
+    @property
+    def schedules(self) -> pl.DataFrame:
+        """A row for each schedule: when it is next due, how it last went, and how many times were missed."""
+        from runthrough.author.schedule import schedules_table
+
+        return schedules_table(self._project.spec, self._project.store)
+
+    @property
+    def schedule_log(self) -> pl.DataFrame:
+        """A row for each time that a schedule was due, with what came of it."""
+        from runthrough.author.schedule import schedule_log
+
+        return schedule_log(self._project.store)
+
+    def add_schedule(
+        self,
+        name: str,
+        cron: str,
+        *,
+        timezone: str | None = None,
+        suite: str | None = None,
+        agent: str | None = None,
+        k: int = 1,
+        budget: float | None = None,
+    ) -> pl.DataFrame:
+        """Add to `schedules.yaml`. Nothing runs until `run_due` is called."""
+        from runthrough.author.schedule import add_schedule
+
+        item = {"name": name, "cron": cron, "timezone": timezone, "suite": suite, "agent": agent, "k": k}
+        add_schedule(self._project.spec, item | {"budget": budget})
+        return self.schedules
+
+    def run_due(self) -> pl.DataFrame:
+        """Rehearse each schedule that is due, once, and give the new rows of `schedule_log`."""
+        from runthrough.author.schedule import run_due
+        from runthrough.spec.suites import Schedule
+
+        def rehearse(due: Schedule, name: str) -> int:
+            run = self._project.rehearse(due.agent, k=due.k, name=name, suite=due.suite, budget=due.budget)
+            self.write_for_ci(run, junit=run.reports / "junit.xml", markdown=run.reports / "summary.md")
+            return run.summary.exit_code
+
+        return run_due(self._project.spec, self._project.store, rehearse)
+
+    def export_bundle(self, file: AnyPath, *, scenarios: Sequence[str] | None = None) -> pl.DataFrame:
+        """Write scenarios with their versions, records, files and rules to one zip file, and list what is in it."""
+        from runthrough.author.bundle_export import export_bundle
+
+        return export_bundle(self._project.spec, Path(file), [scenarios] if isinstance(scenarios, str) else scenarios)
+
+    def import_bundle(self, file: AnyPath) -> pl.DataFrame:
+        """Add all that a bundle holds and this project lacks, and list it. On any conflict nothing is changed."""
+        from runthrough.author.bundle_import import import_bundle
+
+        return import_bundle(self._project.root, Path(file))
+
+    def scorecard(self, agent: str | None = None, *, imports: Sequence[str] | None = None) -> "Scorecard":
+        """An agent's rehearsals beside production, rule by rule and over time, all graded by today's rules.
+
+        By default the agent is that of the latest rehearsal, and production is every import.
+        """
+        from runthrough.analyze import scorecard
+        from runthrough.present.scorecard import Scorecard
+
+        project = self._project
+        agent, folders = scorecard.runs_of(project.store, agent, [imports] if isinstance(imports, str) else imports)
+        spec = project.spec
+        for folder in folders:
+            project.run(folder.run_id).refreshed(spec)
+        return Scorecard(
+            agent,
+            scorecard.by_rule(spec, project.store, folders),
+            scorecard.over_time(spec, project.store, folders),
+            *scorecard.counted(folders),
+        )
+
+    def signoff(
+        self, name: str, role: str, *, run: "Run | str | None" = None, probe: "Probes" = None, on: date | None = None
+    ) -> "Signoff":
+        """Record under `signoffs/` that someone signs a run, with the open items that its customer report has now."""
+        from runthrough.analyze.signoff import sign
+
+        signed = self._run(run)
+        items = signed.sections(probe).facts.open_items
+        return sign(self._project.spec, self._project.store, signed.folder, name, role, on, items)
+
+    @property
+    def signoffs(self) -> pl.DataFrame:
+        """A row for each sign-off, with whether it still holds and what has changed since."""
+        from runthrough.analyze.signoff import signoffs_table
+
+        return signoffs_table(self._project.spec, self._project.store)
+
+    def _run(self, run: "Run | str | None") -> "Run":
+        return self._project.run(run) if isinstance(run, str | None) else run
+
+    def _tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
+        return super()._tables() | {
+            "versions": lambda: self.versions,
+            "moves": lambda: self.moves,
+            "suites": lambda: self.suites,
+            "schedule_log": lambda: self.schedule_log,
+            "signoffs": lambda: self.signoffs,
+        }
