@@ -1,0 +1,1 @@
+"""Mapping an agent from its code, which is parsed and never run."""
