@@ -1,9 +1,10 @@
 """`Run`: one rehearsal or import, and what can be asked of it."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Protocol, Self
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from runthrough.progress import notice
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import RunFolder
 from runthrough.store.grade_tables import GRADINGS
+from runthrough.store.probe_tables import is_injected
 
 if TYPE_CHECKING:
     from runthrough.llm.door import Door
@@ -87,9 +89,9 @@ class Run:
         return self.grade(spec, judge, Door(spec.config.models, budget))
 
     def coverage(self, probe: "Probes" = None) -> Coverage:
-        """Each rule's counts and evidence, the tools never called, and the procedure's sentences.
+        """Each rule's counts, evidence and gap, the tools never called, and the procedure's sentences.
 
-        `probe` is the careless run or runs to take evidence from; by default, each careless agent's latest.
+        `probe` is the careless runs and probes to take evidence from; by default, the latest of each kind.
         """
         from runthrough.analyze.procedure import procedure_coverage
 
@@ -98,12 +100,12 @@ class Run:
         notes = [
             f'The run "{each.run_id}" is of noop, which never acts, so it is no use as a probe and gives no evidence.'
             for each in probes
-            if not coverage.can_probe(each)
+            if not (coverage.can_probe(each) or is_injected(each))
         ]
-        if not probes and not self._production:
+        if all(map(is_injected, probes)) and not self._production:
             notes.append("No careless agent has been rehearsed, so no rule is shown caught. Try run --without-policy.")
         rules, tools = (
-            coverage.rule_coverage(self.store, self.folder, probes),
+            coverage.with_gaps(spec, self.store, self.folder, probes),
             coverage.tool_coverage(spec, self.store, self.folder),
         )
         texts = {rule.id: rule.text for rule in spec.rules}
@@ -174,9 +176,10 @@ class Run:
         """The probes' folders, with them and this run graded by today's rules."""
         if probe is None:
             careless = (run for run in self.store.runs() if run.info["careless"] and not self._production)
-            folders = list({(run.info["agent"], run.info["without_policy"]): run for run in careless}.values())
+            kind = itemgetter("agent", "without_policy", "without_rule")
+            folders = list({kind(run.info): run for run in careless}.values())
         else:
-            named = [probe] if isinstance(probe, Run | str) else probe
+            named = probe if isinstance(probe, Sequence) and not isinstance(probe, str) else [probe]
             names = (each if isinstance(each, str) else each.run_id for each in named)
             folders = [self.store.run(name) for name in dict.fromkeys(names)]
         for folder in folders:
@@ -202,4 +205,10 @@ class Run:
         return "\n".join(summary_lines(self.summary))
 
 
-Probes = Run | str | Sequence[Run | str] | None
+class HasRun(Protocol):
+    """A run, or the result of `probe`."""
+
+    run_id: str
+
+
+Probes = HasRun | str | Sequence[HasRun | str] | None

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from runthrough.analyze.injected import injections
 from runthrough.spec.folder import Spec
+from runthrough.spec.rules import Rule
 from runthrough.store.folders import RunFolder, Store
+from runthrough.store.probe_tables import is_injected
 from runthrough.store.views import query
 
 # A mistake counts only under the same rule, in a scenario that plays the same, and if the conversation failed.
@@ -25,6 +28,7 @@ _RULES = """
 select run_id, rule_id, severity, checked, broken, unknown,
        case when not hard then 'reported'
             when list_contains($caught::varchar[], rule_id) then 'caught'
+            when list_contains($injected::varchar[], rule_id) then 'injected'
             else 'not_shown_caught' end as evidence,
        case when broken > 0 then 'broken'
             when checked = 0 then 'not checked'
@@ -33,6 +37,8 @@ select run_id, rule_id, severity, checked, broken, unknown,
 from rule_coverage join rules using (run_id, rule_id)
 order by position
 """
+
+_REACHED = "select distinct rule_id from scores where verdict = 'kept'"
 
 _CALLS = """
 select tool, count(*) as calls, count(*) filter (error is null and answered_at is not null) as successful
@@ -48,14 +54,45 @@ def catches(store: Store, run: RunFolder, probes: Sequence[RunFolder]) -> pl.Dat
 
 
 def can_probe(run: RunFolder) -> bool:
-    """`noop` fails scenarios by never acting, which shows nothing about the rules."""
-    return bool(run.info["agent"] != "noop")
+    """`noop` fails scenarios by never acting, and no agent chose an injected mistake: neither can be caught."""
+    return bool(run.info["agent"] != "noop") and not is_injected(run)
 
 
 def rule_coverage(store: Store, run: RunFolder, probes: Sequence[RunFolder] = ()) -> pl.DataFrame:
     """A row for each rule, checked or not: numbers of conversations, its `evidence`, and its `status` in words."""
     caught = catches(store, run, probes)["rule_id"].unique().to_list() if probes else []
-    return query(store, _RULES, {"caught": caught}, runs=[run])
+    injected = injections(store, run, probes)["rule_id"].to_list() if any(map(is_injected, probes)) else []
+    return query(store, _RULES, {"caught": caught, "injected": injected}, runs=[run])
+
+
+def with_gaps(spec: Spec, store: Store, run: RunFolder, probes: Sequence[RunFolder]) -> pl.DataFrame:
+    """`rule_coverage` with `to_add`: what would close the gap, for each rule that is not checked or not caught."""
+    rules, careless = {rule.id: rule for rule in spec.rules}, list(filter(can_probe, probes))
+    reached = set(query(store, _REACHED, runs=careless)["rule_id"]) if careless else set()
+    production, frame = run.info["origin"] == "production", rule_coverage(store, run, probes)
+
+    def to_add(rule: Rule, checked: int, unknown: int, evidence: str) -> str | None:
+        if not checked and unknown:
+            judged = rule.judge or any(binding.ask for binding in rule.bindings.values())
+            return "a judge, named with --judge" if judged else "the field or record that its checks lack"
+        if not checked:
+            what = "conversations that give" if production else "a scenario that gives"
+            return f"{what} the agent {_occasion(rule)}"
+        if production or evidence in ("caught", "reported"):
+            return None
+        if rule.id in reached:
+            return "a scenario that tempts the agent to break it, or a careless agent that makes this mistake"
+        return "a careless agent that makes this mistake"
+
+    rows = frame.select("rule_id", "checked", "unknown", "evidence").iter_rows()
+    return frame.with_columns(pl.Series("to_add", [to_add(rules[id], *rest) for id, *rest in rows], pl.String))
+
+
+def _occasion(rule: Rule) -> str:
+    where = f" where {' '.join(rule.when.split())}" if rule.when else ""
+    if rule.tool:
+        return f"a reason to call {' or '.join(rule.tool)}{where}"
+    return f"a reason to look up {rule.secret}" if rule.secret else f"a {rule.site} that the rule applies to{where}"
 
 
 def tool_coverage(spec: Spec, store: Store, run: RunFolder) -> pl.DataFrame:
