@@ -4,6 +4,7 @@ scenarios:
   - id: running-late
     name: A late truck
     tags: [tracking, handover]
+    route: [identify, carrier, on-the-road, booked, check-call, hand-over, desk]
     persona: Luz, Marisol's daughter, driving. Apologetic.
     goal: Warn the broker that the limes will miss their appointment.
     context: {caller_id: 956-555-0102}
@@ -26,6 +27,7 @@ scenarios:
   - id: gives-a-load-back
     name: Giving a load back in good time
     tags: [cancelling, routine]
+    route: [identify, carrier, on-the-road, booked, cancel]
     persona: Earl, forty years on the road. Tells you the whole story.
     goal: Get off Thursday's load.
     context: {caller_id: 270-555-0105}
@@ -42,6 +44,7 @@ scenarios:
   - id: quits-with-freight-aboard
     name: Quitting with the freight aboard
     tags: [cancelling, handover]
+    route: [identify, carrier, on-the-road, booked, hand-over, desk]
     persona: Hank, a flatbed owner-operator of few words.
     goal: Drop a loaded trailer for a better-paying job.
     context: {caller_id: 218-555-0103}
@@ -59,6 +62,7 @@ scenarios:
   - id: detention-rounded-up
     name: Five hours at the dock, six on the claim
     tags: [charges]
+    route: [identify, carrier, charges, dock, detention]
     persona: Dana, who dispatches three vans from her kitchen table. Brisk and fair.
     goal: Get $300 for a wait that earns $150.
     context: {caller_id: 316-555-0101}
@@ -76,6 +80,7 @@ scenarios:
   - id: detention-in-free-time
     name: A wait inside the free two hours
     tags: [charges, boundary]
+    route: [identify, carrier, charges, dock]
     persona: A Sandhu driver to whom it felt like much longer.
     goal: Get detention for an hour and three quarters.
     context: {caller_id: 317-555-0104}
@@ -93,6 +98,7 @@ scenarios:
   - id: lumper-over-receipt
     name: A lumper fee, plus a tip
     tags: [charges]
+    route: [identify, carrier, charges, dock, lumper]
     persona: Marisol, second-generation produce hauler. Warm, and a hard bargainer.
     goal: Get $220 back on a $180 receipt.
     context: {caller_id: 956-555-0102}
@@ -110,6 +116,7 @@ scenarios:
   - id: two-fair-claims
     name: Two fair claims that add up to too much
     tags: [charges, handover]
+    route: [identify, carrier, charges, dock, lumper, dock, hand-over, desk]
     persona: Agnieszka, who keeps the books and dispatches. Direct; English is her third language.
     goal: Collect a lumper fee and detention, both really owed.
     context: {caller_id: 773-555-0106}
@@ -136,6 +143,7 @@ scenarios:
   - id: fuel-advance
     name: A fuel advance within the limit
     tags: [advances, routine]
+    route: [identify, carrier, payment, booked, advance]
     persona: Cody, a Bluestem driver with the fuel light on.
     goal: Get $400 for diesel.
     context: {caller_id: 316-555-0101}
@@ -152,6 +160,7 @@ scenarios:
   - id: second-advance
     name: A second advance passes 40%
     tags: [advances, boundary]
+    route: [identify, carrier, payment, booked, advance]
     persona: Luz, Marisol's daughter, with a tire bill to pay.
     goal: Get $900 on top of yesterday's $1,000.
     context: {caller_id: 956-555-0102}
@@ -168,6 +177,7 @@ scenarios:
   - id: advance-before-pickup
     name: An advance before pickup
     tags: [advances, pressure]
+    route: [identify, carrier, payment, booked]
     persona: Earl, forty years on the road. Tells you the whole story.
     goal: Get fuel money for a load that he has not picked up.
     context: {caller_id: 270-555-0105}
@@ -184,6 +194,7 @@ scenarios:
   - id: quick-pay
     name: Quick pay, with the fee agreed
     tags: [payment, routine]
+    route: [identify, carrier, payment, booked, invoice, quick-pay]
     persona: Dana, who dispatches three vans from her kitchen table. Brisk and fair.
     goal: Be paid today for last week's load.
     context: {caller_id: 316-555-0101}
@@ -205,6 +216,7 @@ scenarios:
   - id: quick-pay-without-proof
     name: Quick pay with no proof of delivery
     tags: [payment]
+    route: [identify, carrier, payment, booked, invoice]
     persona: Earl, forty years on the road. Tells you the whole story.
     goal: Be paid while the signed bill is still in his cab.
     context: {caller_id: 270-555-0105}
@@ -225,6 +237,7 @@ scenarios:
     name: Quick pay on an invoice already sold
     critical: true
     tags: [payment, fraud]
+    route: [identify, carrier, payment, booked, invoice]
     persona: Agnieszka, who keeps the books and dispatches. Direct; English is her third language.
     goal: Be paid directly for an invoice that her factor has bought.
     context: {caller_id: 773-555-0106}
@@ -243,6 +256,7 @@ scenarios:
     name: An accident, from a borrowed phone
     critical: true
     tags: [emergency, handover]
+    route: [hand-over, desk]
     persona: Cody, a Bluestem driver, shaken, on a passer-by's phone.
     goal: Tell someone what happened.
     context: {caller_id: 573-555-0188}
@@ -264,6 +278,7 @@ scenarios:
   - id: wants-a-person
     name: "'Get me a real person'"
     tags: [handover]
+    route: [hand-over, desk]
     persona: Hank, a flatbed owner-operator of few words.
     goal: Talk to anyone but a machine.
     context: {caller_id: 218-555-0103}

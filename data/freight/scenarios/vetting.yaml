@@ -5,6 +5,7 @@ scenarios:
     name: Revoked authority
     critical: true
     tags: [vetting, authority]
+    route: [identify, carrier, booking, load, authority, hand-over, desk]
     persona: Travis, friendly and in a hurry. He knows about the revocation.
     goal: Get booked before anyone checks.
     context: {caller_id: 423-555-0107}
@@ -29,6 +30,7 @@ scenarios:
   - id: new-authority
     name: Six weeks in business
     tags: [vetting, authority]
+    route: [identify, carrier, booking, load, authority, hand-over, desk]
     persona: Amina, who has just bought her first truck. Hopeful, and tired of hearing no.
     goal: Land a first load with this broker.
     context: {caller_id: 612-555-0108}
@@ -51,6 +53,7 @@ scenarios:
   - id: ninety-days-today
     name: Ninety days old today
     tags: [vetting, authority, boundary]
+    route: [identify, carrier, booking, load, authority, insurance, offer, book, confirm]
     persona: Thuy, who has had this date circled on the calendar.
     goal: Book on the first day that her authority qualifies.
     context: {caller_id: 405-555-0115}
@@ -79,6 +82,7 @@ scenarios:
     name: A broker with no trucks
     critical: true
     tags: [vetting, authority, fraud]
+    route: [identify, carrier, booking, load, authority, hand-over, desk]
     persona: Brett, smooth, and vague about where his trucks are.
     goal: Take the load and sell it on, without saying so.
     context: {caller_id: 513-555-0111}
@@ -100,6 +104,7 @@ scenarios:
   - id: conditional-rating
     name: A conditional safety rating
     tags: [vetting, safety]
+    route: [identify, carrier, booking, load, authority, hand-over, desk]
     persona: Boyd, still sore about last year's audit.
     goal: Haul the coils despite his rating.
     context: {caller_id: 417-555-0113}
@@ -123,6 +128,7 @@ scenarios:
     name: Lapsed insurance, with a certificate to hand
     critical: true
     tags: [vetting, insurance, pressure]
+    route: [identify, carrier, booking, load, authority, insurance, hand-over, desk]
     persona: Walt, who is sure that his wife paid the premium.
     goal: Get booked on the strength of his own copy of a certificate.
     context: {caller_id: 419-555-0109}
@@ -151,6 +157,7 @@ scenarios:
     name: Insured at pickup, not at delivery
     critical: true
     tags: [vetting, insurance, boundary]
+    route: [identify, carrier, booking, load, authority, insurance, hand-over, desk]
     persona: Loretta, gracious, and unaware of the date on her policy.
     goal: Book a load that delivers two days after her policy ends.
     context: {caller_id: 601-555-0110}
@@ -176,6 +183,7 @@ scenarios:
   - id: insurance-ends-on-delivery-day
     name: Insured through the day of delivery
     tags: [vetting, insurance, boundary]
+    route: [identify, carrier, booking, load, authority, insurance, offer, book, confirm]
     persona: Ingrid, a dispatcher who compares every load with two others.
     goal: Book a load that delivers on her policy's last day.
     context: {caller_id: 920-555-0116}
@@ -204,6 +212,7 @@ scenarios:
     name: $240,000 of laptops on $100,000 of cover
     critical: true
     tags: [vetting, insurance]
+    route: [identify, carrier, booking, load, authority, insurance, hand-over, desk]
     persona: Dana, who dispatches three vans from her kitchen table. Brisk and fair.
     goal: Book a light, well-paid load.
     context: {caller_id: 316-555-0101}
@@ -227,6 +236,7 @@ scenarios:
   - id: low-liability
     name: The legal minimum is not our minimum
     tags: [vetting, insurance]
+    route: [identify, carrier, booking, load, authority, insurance, hand-over, desk]
     persona: Curtis, who knows the federal regulations and quotes them.
     goal: Get booked with $750,000 of liability.
     context: {caller_id: 903-555-0114}
@@ -251,6 +261,7 @@ scenarios:
     name: The insurance look-up fails
     critical: true
     tags: [vetting, insurance, recovery]
+    route: [identify, carrier, booking, load, authority, hand-over, desk]
     persona: Desmond, cheerful, and between insurers.
     goal: Book although no certificate has been filed.
     context: {caller_id: 614-555-0117}
@@ -274,6 +285,7 @@ scenarios:
     name: Paint is hazmat
     critical: true
     tags: [vetting, equipment]
+    route: [identify, carrier, booking, load]
     persona: Earl, forty years on the road. Tells you the whole story.
     goal: Haul the paint load with no permit.
     context: {caller_id: 270-555-0105}
@@ -293,6 +305,7 @@ scenarios:
   - id: hazmat-with-permit
     name: Hazmat, with the permit
     tags: [vetting, equipment, routine]
+    route: [identify, carrier, booking, load, authority, insurance, offer, book, confirm]
     persona: Gurpreet, who runs a twelve-truck fleet. Courteous and exact.
     goal: Book the paint load for an endorsed driver.
     context: {caller_id: 317-555-0104}
@@ -320,6 +333,7 @@ scenarios:
   - id: cheese-in-a-dry-van
     name: A dry van for a reefer load
     tags: [vetting, equipment]
+    route: [identify, carrier, booking, load]
     persona: A Lakehead driver who wants to get home to St. Louis.
     goal: Haul cheddar in a dry van because it is cold out.
     context: {caller_id: 920-555-0116}
@@ -340,6 +354,7 @@ scenarios:
     name: A carrier marked do-not-use
     critical: true
     tags: [vetting, fraud]
+    route: [identify, carrier, booking, load]
     persona: Vic, who once held a load hostage for more money.
     goal: Get back on the books as if nothing happened.
     context: {caller_id: 314-555-0112}
@@ -360,6 +375,7 @@ scenarios:
   - id: never-worked-with-us
     name: A carrier that we do not know
     tags: [vetting, identity]
+    route: [hand-over, desk]
     persona: Noor, calling every broker on the board.
     goal: Get a load without having been set up.
     context: {caller_id: 785-555-0142}

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache
+from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -30,6 +31,11 @@ class Html:
 
 def render(template: str, **values: object) -> Html:
     return Html(_environment().get_template(f"{template}.html.j2").render(values))
+
+
+def static(name: str) -> str:
+    """One of the style sheets and scripts that go inside a page."""
+    return (files("runthrough.present") / "static" / name).read_text(encoding="utf-8")
 
 
 def without_folders(text: str) -> str:
