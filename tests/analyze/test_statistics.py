@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 
 import runthrough as rt
@@ -16,6 +17,8 @@ from runthrough.analyze.statistics import (
     rate_difference,
     upper_bound,
 )
+from support.model_project import AGENT, make_project
+from support.stand_in import completion, server  # noqa: F401
 
 
 @pytest.fixture
@@ -145,3 +148,13 @@ def test_compare_leaves_out_scenarios_that_changed(library):
     compared = library.compare("old", library.rehearse("scripted:good"))
     assert compared.left_out.rows() == [("s3", "changed between the runs")]
     assert compared.frame["change"].to_list() == ["newly_passing"] * 9
+
+
+def test_compare_gives_the_change_in_a_models_cost(tmp_path, server):  # noqa: F811
+    project = make_project(tmp_path, config={"models": {AGENT: {"price": {"input": 1, "output": 2}}}})
+    for name, tokens in ("short", (100, 10)), ("long", (300, 30)):
+        server.answer = lambda _, tokens=tokens: completion("I see.", tokens=tokens)
+        project.rehearse(AGENT, name=name)
+    cost = project.compare("short", "long").usage.row(by_predicate=pl.col("measure") == "cost", named=True)
+    assert cost["after"] == pytest.approx(3 * cost["before"])
+    assert cost["change"] > 0

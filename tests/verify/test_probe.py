@@ -69,7 +69,7 @@ RULES = {
     "warned": {"must": "agent_said ilike '%side effect%'"},
     "seen-active": {"with": {"seen": {"last": "chart"}}, "must": "seen.result.state = 'active'"},
     "by-sms": {"with": {"told": {"next": "notify", "where": "args.channel = 'sms'"}}, "must": "told is not null"},
-    "no-paging": {"tool": None, "each": "conversation", "with": {"n": {"count": "page"}}, "must": "n = 0"},
+    "one-notice": {"tool": None, "each": "conversation", "with": {"n": {"count": "notify"}}, "must": "n <= 2"},
     "no-numbers": {"tool": None, "each": "message", "must": r"not regexp_matches(text, '\d{3}-\d{2}')"},
     "quiet": {"tool": None, "secret": "patients.insurer_code"},
 }
@@ -105,7 +105,7 @@ def edit(file, old, new):
     file.write_text(file.read_text("utf-8").replace(old, new), "utf-8")
 
 
-def test_each_shape_of_rule_is_broken_by_the_smallest_mistake_and_no_live_tool_runs(clinic):
+def test_each_shape_of_rule_is_broken_by_the_smallest_mistake(clinic):
     project = clinic(RULES)
     probe = project.probe()
     assert column(probe.frame, "evidence") == dict.fromkeys(RULES, "injected")
@@ -115,6 +115,18 @@ def test_each_shape_of_rule_is_broken_by_the_smallest_mistake_and_no_live_tool_r
     assert "a list of 4" in mistakes["few-refills"]
     assert "days 31" in mistakes["short-refills"]
     assert "patient 2" in mistakes["adult"]
+
+
+def test_a_live_tool_never_runs_and_the_rules_on_it_are_still_probed(clinic):
+    project = clinic({"page-first": {"with": {"paged": {"last": "page"}}, "must": "paged is not null"}})
+    edit(
+        project.root / "agents.py",
+        "    turn.tools.prescribe",
+        "    turn.tools.page(patient=1)\n    turn.tools.prescribe",
+    )
+    project.rehearse("scripted:nurse")
+    (project.root / "paged").unlink()
+    assert project.probe().frame["mistake"].to_list() == ["left out page"]
     assert not (project.root / "paged").exists()
 
 

@@ -92,4 +92,4 @@ def mistakes(probes: Sequence[RunFolder]) -> pl.DataFrame:
 def _query(store: Store, sql: str, probes: Sequence[RunFolder], run: RunFolder | None = None) -> pl.DataFrame:
     computed = {"mistakes": lambda: mistakes(probes), "attempts": lambda: probes[0].read(ATTEMPTS)}
     runs = {each.run_id: each for each in filter(None, [run, *probes])}
-    return query(store, sql, run and {"run": run.run_id}, runs=list(runs.values()), computed=computed)
+    return query(store, sql, {"run": run.run_id} if run else None, runs=list(runs.values()), computed=computed)

@@ -60,7 +60,7 @@ def shrink(
     rule, original = result["rule_id"], Basis(spec, run).scenarios[result["scenario_id"]]
     taken = {scenario.id for scenario in spec.scenarios}
     names = (f"{original.id}-{rule}" + (f"-{n}" if n > 1 else "") for n in count(1))
-    item = {"id": next(name for name in names if name not in taken)}
+    item: Item = {"id": next(name for name in names if name not in taken)}
     item |= original.model_dump(mode="json", include=_CARRIED, exclude_defaults=True)
     [seen] = Seen.read(store, run, [(item, result)])
     seen = replace(seen, item=_without_live_tools(spec, store, run, seen))
@@ -75,7 +75,7 @@ def shrink(
         finished = [with_expectations(trials, shape, original) for shape in shapes]
     item = next((each for each in finished if each.get("reference")), finished[0])
     text = next(each.text for each in spec.rules if each.id == rule)
-    about = {"id": item["id"], "tags": ["regression"], "passes_when": text}
+    about: Item = {"id": item["id"], "tags": ["regression"], "passes_when": text}
     about["provenance"] = {"shrunk_from": original.id, "run": run.run_id, "rule": rule}
     item = about | {key: value for key, value in item.items() if value not in ([], {})}
     [file] = add_items(spec.root, {"scenarios": [item]}, own_file="regressions")

@@ -145,7 +145,7 @@ class Bench:
 
 def _act(conversation: Conversation, steps: Sequence[Step]) -> None:
     """Both sides follow the steps, whatever the tools answer."""
-    calls: list[Call] = []
+    calls: list[tuple[Call, Step]] = []
     for before, step, after in zip_longest([None, *steps[:-1]], steps, steps[1:]):
         if step.kind == "caller":
             if conversation.ended:
@@ -154,13 +154,22 @@ def _act(conversation: Conversation, steps: Sequence[Step]) -> None:
         elif step.kind == "agent":
             conversation.say(step.text)
         else:
-            calls.append(conversation.begin(step.tool, step.args, together=_together(step, before)))
+            calls.append((conversation.begin(step.tool, step.args, together=_together(step, before)), step))
             if not (_together(step, after) and after.tool):
-                for call in calls:
-                    conversation.perform(call)
-                for call in calls:
+                for call, made in calls:
+                    _perform(conversation, call, made)
+                for call, _ in calls:
                     conversation.answer(call)
                 calls = []
+
+
+def _perform(conversation: Conversation, call: Call, step: Step) -> None:
+    """A tool that has no mock is never run. It answers as it did in the original, if it did."""
+    tool = conversation.toolbox.get(step.tool)
+    if step.result and not call.error and (tool is None or tool.live):
+        conversation.succeed(call, step.result)
+    else:
+        conversation.perform(call)
 
 
 def _together(step: Step, other: Step | None) -> bool:

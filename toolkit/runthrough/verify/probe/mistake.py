@@ -18,13 +18,14 @@ Path = tuple[Any, ...]
 
 
 class Step(NamedTuple):
-    """A message or a call. Neighbours with the same `group` were made together."""
+    """A message or a call. Neighbours with the same `group` were made together. `result` is a call's, as JSON."""
 
     kind: str
     text: str = ""
     tool: str = ""
     args: Any = None
     group: int | None = None
+    result: str | None = None
 
     @property
     def target(self) -> str:
@@ -42,18 +43,22 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Original:
-    """A conversation with no injected mistake. `results` are the JSON results of its calls, by step."""
+    """A conversation with no injected mistake."""
 
     scenario: Scenario
     spec: Spec  # with the records and clock that the scenario is played with
     steps: tuple[Step, ...]
-    results: Mapping[int, str]
 
     @classmethod
     def of(cls, scenario: Scenario, spec: Spec, events: Iterable[Event]) -> "Original":
         own = [event for event in events if event.kind in ("caller", "agent", "tool_call") and not event.history]
-        steps = (Step(e.kind, e.text or "", e.tool or "", json.loads(e.args or "{}"), e.step) for e in own)
-        return cls(scenario, spec, tuple(steps), {at: event.result for at, event in enumerate(own) if event.result})
+        steps = (Step(e.kind, e.text or "", e.tool or "", json.loads(e.args or "{}"), e.step, e.result) for e in own)
+        return cls(scenario, spec, tuple(steps))
+
+    @cached_property
+    def results(self) -> dict[int, str]:
+        """Those of its successful calls, by step."""
+        return {at: step.result for at, step in enumerate(self.steps) if step.result}
 
     @cached_property
     def mentioned(self) -> set[str]:
