@@ -28,7 +28,8 @@ def coverage(
     say(f'Run "{covered.run_id}". The numbers are conversations.\n')
     print_frame(covered.frame.drop("run_id", "to_add"))
     gaps = covered.frame.drop_nulls("to_add").group_by("to_add", maintain_order=True).agg("rule_id")
-    say("\nTo close the gaps, add:" if gaps.height else "\nNo rule has a gap to close.")
+    if gaps.height:
+        say("\nTo close the gaps, add:")
     for to_add, rules in gaps.iter_rows():
         say(f"  {to_add}: {', '.join(rules)}")
     say(f"\nTools never called: {', '.join(covered.tools_never_called) or 'none'}")
