@@ -27,27 +27,31 @@ group by tools
 def route_shares(flows: Sequence[Flow], store: Store) -> pl.DataFrame:
     """A row for each flow and each of its steps, and one for the conversations that walk no flow.
 
-    A conversation walks a flow if it calls a tool that no other flow uses, or, where the flow has none, all of its
-    tools. A hand-off counts as a tool. With no traces, or no tool to tell it by, the count is null and not zero.
+    With no traces, or no tool or hand-off to tell a route by, its count is null and not zero.
     """
-    called = [({_bare(tool) for tool in tools}, count) for tools, count in query(store, _CALLED).iter_rows()]
-    total = sum(count for _, count in called)
     marks = {flow.id: _marks(flow).union(*map(_marks, flow.steps)) for flow in flows}
     users = Counter(mark for each in marks.values() for mark in each)
-    rows: list[tuple[str, str | None, int | None, int]] = []
-    walked = set[int]()
+    by_id = {flow.id: flow for flow in flows}
+    counts, total = Counter[tuple[str, str | None]](), 0
+    for tools, count in query(store, _CALLED).iter_rows():
+        called, total = {_bare(tool) for tool in tools}, total + count
+        for name in _walked(called, marks, users) or [NO_FLOW]:
+            steps = [step.id for step in by_id[name].steps if _marks(step) & called] if name in by_id else []
+            counts.update({(name, step): count for step in (None, *steps)})
+    routes: list[tuple[str, str | None, object]] = []
     for flow in flows:
-        every = marks[flow.id]
-        own = {mark for mark in every if users[mark] == 1}
-        walking = {n for n, (tools, _) in enumerate(called) if (own & tools if own else every and every <= tools)}
-        walked |= walking
-        rows.append((flow.id, None, sum(called[n][1] for n in walking) if total and every else None, total))
-        for step in flow.steps:
-            count = sum(called[n][1] for n in walking if _marks(step) & called[n][0])
-            rows.append((flow.id, step.id, count if total and _marks(step) else None, total))
-    if total:
-        rows.append((NO_FLOW, None, total - sum(called[n][1] for n in walked), total))
+        routes += [(flow.id, None, marks[flow.id]), *((flow.id, step.id, _marks(step)) for step in flow.steps)]
+    routes += [(NO_FLOW, None, True)] * bool(total)
+    rows = [(flow, step, counts[flow, step] if total and told else None, total) for flow, step, told in routes]
     return pl.DataFrame(rows, schema=_COLUMNS, orient="row").with_columns(share=pl.col("conversations") / pl.col("of"))
+
+
+def _walked(called: set[str], marks: dict[str, set[str]], users: Counter[str]) -> list[str]:
+    """Each flow that alone uses one of the tools called. Failing that, those whose tools fit the calls best."""
+    if own := [name for name, each in marks.items() if any(users[mark] == 1 for mark in each & called)]:
+        return own
+    fit = {name: (len(each & called), -len(each - called)) for name, each in marks.items() if each & called}
+    return [name for name in fit if fit[name] == max(fit.values())]
 
 
 def _marks(part: Flow | Step) -> set[str]:

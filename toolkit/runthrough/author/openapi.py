@@ -13,6 +13,7 @@ from runthrough.errors import InputError
 from runthrough.spec.edit import as_yaml
 
 _SEED_RECORDS = 3
+_NAMES_SHOWN = 12
 _HEADER = "# Drafted from an OpenAPI description. Each tool is a mock; the records in records/ are made up.\ntools:\n"
 _OPERATIONS = {"get": "get", "delete": "delete", "put": "update", "patch": "update", "post": "update"}
 
@@ -57,8 +58,17 @@ def draft_from_openapi(file: Path) -> OpenApiDraft:
             summary(ref) for ref in sorted(api.schemas.unfollowed)
         ],
     }
-    notes = [f"{what}: {', '.join(names[:10])}{', …' * (len(names) > 10)}" for what, names in listed.items() if names]
-    return OpenApiDraft(files, records, [each.name for each in api.operations], notes)
+    return OpenApiDraft(files, records, [each.name for each in api.operations], as_notes(listed))
+
+
+def as_notes(listed: dict[str, list[str]]) -> list[str]:
+    """A line for each heading that has any names, with the first of them."""
+    notes = []
+    for what, repeated in listed.items():
+        if names := list(dict.fromkeys(repeated)):
+            more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+            notes.append(f"{what}: {', '.join(names[:_NAMES_SHOWN])}{more}")
+    return notes
 
 
 def reply_of(api: Api, operation: ApiOperation) -> Any:

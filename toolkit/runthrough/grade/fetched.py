@@ -43,8 +43,11 @@ class Corpus:
     def partly_in(self, name: str, hit: Hit) -> bool:
         """Whether an item holds some of this passage or document, as another way of splitting it would give."""
         theirs = set(_runs(hit.words))
-        owns = (set(_runs(self._words[passage])) for passage in self._inside.get(name, [name]))
-        return any(own and theirs and len(own & theirs) >= _PART * min(len(own), len(theirs)) for own in owns)
+        for words in (self._words[passage] for passage in self._inside.get(name, [name])):
+            own = set(_runs(words))
+            if words in hit.words or len(own & theirs) >= max(1, _PART * min(len(own), len(theirs))):
+                return True
+        return False
 
     def _hits(self, result: str) -> list[Hit]:
         """The items of a result, in order."""
@@ -64,7 +67,7 @@ class Corpus:
                 whole = inside if len(inside) == 1 else []
                 return [Hit(frozenset([documents[0], *whole]), " ".join(self._words[name] for name in inside))]
         # Passages with the same text hold the same answer, and are one item.
-        alike = defaultdict(list)
+        alike: dict[str, list[str]] = defaultdict(list)
         for name in quoted:
             alike[self._words[name]] += [name, self._document_of[name]]
             words = words.replace(self._words[name], " ")

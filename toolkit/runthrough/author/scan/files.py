@@ -55,7 +55,8 @@ def _walk(top: Path, inherited: Ignores, own: tuple[Path, GitIgnoreSpec], withou
                 if not (hidden or environment or path.name in _SKIPPED):
                     pending.append((path, ignores))
             elif path.is_file() and not (_holds_secrets(path) or _TESTS.fullmatch(path.name)):
-                yield path
+                if path.name.lower() == "skill.md" or _HOLDS_SKILLS.isdisjoint(path.relative_to(top).parts):
+                    yield path
 
 
 def _holds_secrets(path: Path) -> bool:

@@ -32,7 +32,7 @@ class Framework:
     members: tuple[str, ...] = ()
     """The keys and methods, of an agent or a toolset, that give it tools, agents or knowledge."""
     positions: dict[str, int] = field(default_factory=dict)
-    """For those of `agents` that take their members without a key, at which position."""
+    """For the agents and toolsets that take their members without a key, at which position."""
     prompts: tuple[str, ...] = ()
     """The keys and decorators that give an agent its prompt."""
     lone_model: bool = False

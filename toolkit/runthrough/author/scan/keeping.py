@@ -36,13 +36,18 @@ class Keeper:
     def offer(self, key: str, drafts: dict[str, Item], places: dict[str, Place]) -> None:
         """Drafts for the list `key`, and where each item that the project now has is written."""
         known = self._drafted.setdefault(key, {})
-        written = {place.file: value for value, place in self.spec.files(key)}
+        files = self.spec.files(key)
+        written = {place.file: value for value, place in files}
+        by_name = next((place.at(key) for value, place in files if isinstance(value.get(key), dict)), None)
         for name, draft in drafts.items():
             place = places.get(name)
             if known.get(name) == digest(draft) or (place and name not in known) or (name in known and not place):
                 continue
             if place is None:
-                self._added.setdefault(key, []).append(draft)
+                if by_name:
+                    self._replaced.append(Change(by_name.at(name), draft))
+                else:
+                    self._added.setdefault(key, []).append(draft)
                 self._note(key, "added", name)
             elif known[name] == digest(written[place.file][key][place.steps[-1]]) and not self._has_comment(place):
                 self._replaced.append(Change(place, draft))

@@ -141,7 +141,7 @@ class Reader:
         if node.name in (*framework.agents, *framework.toolsets):
             self._holders[node] = framework
             if node.name in framework.toolsets:
-                self.members(node.given("tools", 0), framework)
+                self._held(node, framework, 0)
                 return []
             return [
                 self.add(node, node.text("name") or node.variable, "agent", framework.name, node.text(*_DESCRIPTION))
@@ -178,13 +178,14 @@ class Reader:
         return found
 
     def _held(self, toolset: Node, framework: Framework, depth: int) -> list[Component]:
-        return [*self.members(toolset.given("tools", 0), framework, depth + 1), *(self._read[toolset] or ())]
+        given = toolset.given("tools", framework.positions.get(toolset.name, ""))
+        return [*self.members(given, framework, depth + 1), *(self._read[toolset] or ())]
 
     def _attach(self, use: Node, node: Node) -> None:
         """`@agent.tool`, `@agent.instructions`, `server.add_tool(f)` and `agent.handoffs.append(other)`."""
         holder, key = use.receiver, use.name
         if holder and key in ("append", "extend") and isinstance(holder.tree, ast.Attribute):
-            holder, key = holder.receiver, holder.tree.attr
+            holder, key = holder.receiver, holder.name
         if holder is None or (framework := self._holders.get(holder)) is None:
             return
         above = use.module.parent.get(use.tree)

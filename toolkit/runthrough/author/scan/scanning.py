@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from runthrough.analyze.flows import route_shares
+from runthrough.author.openapi import as_notes
 from runthrough.author.openapi_schemas import tool_name
 from runthrough.author.scan.component import Component
 from runthrough.author.scan.drafts import Item, draft_brief, draft_flows, draft_mock, tools_of
@@ -46,9 +47,11 @@ def scan(spec: Spec, store: Store, paths: Sequence[Path]) -> Scan:
     if not paths:
         raise InputError("name the folders or files of the agent's code: runthrough scan PATH")
     found = find_components(spec, paths)
-    notes = _draft(spec, store, found.components) if found.components else ["Nothing was changed."]
     if not found.components:
-        return Scan(components(spec, store).clear(), route_shares([], store).clear(), notes, found.unread)
+        return Scan(
+            components(spec, store).clear(), route_shares([], store).clear(), ["Nothing was changed."], found.unread
+        )
+    notes = _draft(spec, store, found.components)
     scan_tables.write(store, scan_tables.COMPONENTS.frame(map(_row, found.components)))
     spec = Spec(spec.root)
     return Scan(components(spec, store), route_shares(read_flows(spec), store), notes, found.unread)
@@ -94,7 +97,7 @@ def _draft(spec: Spec, store: Store, found: list[Component]) -> list[str]:
         ],
     }
     keeper.write()
-    return [f"{what}: {', '.join(dict.fromkeys(names))}" for what, names in listed.items() if names]
+    return as_notes(listed)
 
 
 def _weighted(flows: list[Item], store: Store) -> list[Item]:

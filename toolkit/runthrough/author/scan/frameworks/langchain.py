@@ -14,6 +14,6 @@ FRAMEWORK = Framework(
     toolsets=("ToolNode",),
     knowledge=r"\w+(VectorStore|Retriever|Loader)|Chroma|FAISS|PGVector|Pinecone|Qdrant|Milvus|Weaviate",
     members=("tools", "agents"),
-    positions=_POSITIONS,
+    positions=_POSITIONS | {"ToolNode": 0},
     prompts=("system_prompt", "prompt", "state_modifier"),
 )

@@ -9,6 +9,7 @@ FRAMEWORK = Framework(
     tools=("Tool",),
     toolsets=("FunctionToolset",),
     members=("tools", "toolsets", "builtin_tools", "mcp_servers", "tool", "tool_plain", "add_function", "add_tool"),
+    positions={"FunctionToolset": 0},
     prompts=("instructions", "system_prompt"),
     lone_model=True,
 )
