@@ -1,5 +1,6 @@
 """The functions that a condition may call. None reaches a file, a clock, a setting or a random number."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import cast
@@ -87,7 +88,12 @@ def _argument(scope: Scope, term: Term, kind: str) -> str:
 def _matches(scope: Scope, *arguments: Term) -> Term:
     text, pattern, *options = (read(scope, term, "text") for term in arguments)
     flags = "".join(f", {option.sql}" for option in options)
-    found = test(scope, f"regexp_matches({text.sql}, {pattern.sql}{flags})", text, "matches", "does not match", pattern)
+    sql = f"regexp_matches({text.sql}, {pattern.sql}{flags})"
+    # RE2 skips ahead to a pattern's first letters, several times faster, unless a word boundary stands before them.
+    if looser := re.fullmatch(r"(\(\?i\))?\\b(\w.*)", pattern.constant or ""):
+        might = scope.let(f"regexp_matches({text.sql}, {literal(''.join(looser.groups('')))}{flags})", may_fail=True)
+        sql = f"case when {might} then {sql} else {might} end"
+    found = test(scope, sql, text, "matches", "does not match", pattern)
     piece = f"rt_quote(regexp_extract({text.sql}, {pattern.sql}, 0{flags}))"
     return replace(found, when_true=words(literal(f"{text.label} has "), piece, "', which matches '", shown(pattern)))
 

@@ -4,11 +4,12 @@
 create macro rt_trim_zeros(t) as
     case when contains(t, '.') then regexp_replace(t, '^(-?(?:0|[1-9][0-9]*))(?:\.0+|(\.[0-9]*[1-9])0*)$', '\1\2') else t end;
 create macro rt_is_nested(j) as starts_with(j::varchar, '{') or starts_with(j::varchar, '[');
+create macro rt_opens_object(t) as regexp_matches(t, '^[ \t\r\n]*\{');
 create macro rt_text(j) as
     case when starts_with(j::varchar, '"') then json_extract_string(j, '$')
          when not (rt_is_nested(j) or j::varchar = 'null') then rt_trim_zeros(j::varchar) end;
-create macro rt_number(j) as try_cast(trim(j::varchar, '"') as decimal(38, 18));
-create macro rt_bool(j) as try_cast(trim(j::varchar, '"') as boolean);
+create macro rt_number(j) as try_cast(replace(j::varchar, '"', '') as decimal(38, 18));
+create macro rt_bool(j) as try_cast(replace(j::varchar, '"', '') as boolean);
 create macro rt_time(j) as
     try_cast(nullif(regexp_extract(j::varchar, '^"\s*(\d{4}[-/]\d[^"]*)"$', 1), '') as timestamptz);
 create macro rt_interval(j) as

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 import duckdb
@@ -17,7 +18,7 @@ from runthrough.store.transcript import Event
 from runthrough.store.views import Stream
 
 BATCH_EVENTS = 1_000_000
-BATCH_BYTES = 128 * 2**20
+BATCH_BYTES = 600 * 2**20
 END = "<end of conversation>"
 """The target that has one row after each conversation's last event."""
 
@@ -30,8 +31,7 @@ def batches_of(run: RunFolder) -> Iterator[list[Folder]]:
     group: list[Folder] = []
     size = 0.0
     for part in run.parts():
-        stored = sum(file.stat().st_size for file in part.files(EVENTS))
-        own = max(stored / BATCH_BYTES, part.read(EVENTS, "seq").height / BATCH_EVENTS)
+        own = max(part.size(EVENTS) / BATCH_BYTES, part.read(EVENTS, "seq").height / BATCH_EVENTS)
         if group and size + own > 1:
             yield group
             group, size = [], 0
@@ -100,14 +100,18 @@ class Batch:
         changes = self._read(CHANGES)
         return changes.join(self.conversations.select("conversation_id", "c"), on="conversation_id").sort("c", "seq")
 
+    def events_of(self, targets: Sequence[str]) -> pl.DataFrame:
+        """The events of these tools, `caller`, `agent` or `END`."""
+        if (name := view_of(targets)) not in self._views:
+            self._views[name] = self._ends() if END in targets else self.events.filter(self._is_of(targets))
+        return self._views[name]
+
     def provide(self, targets: Sequence[str], said: Sequence[str] = ()) -> None:
-        """Offer queries the events of these tools, `caller`, `agent` or `END`, as `view_of(targets)`.
+        """Offer queries `events_of(targets)`, as `view_of(targets)`.
 
         Of `SAID`, whose texts are costly to copy, they get only those asked for.
         """
-        if (name := view_of(targets)) not in self._views:
-            self._views[name] = self._ends() if END in targets else self._events_of(targets)
-        view = self._views[name]
+        name, view = view_of(targets), self.events_of(targets)
         self._views[name] = view.with_columns(self._said(view, column) for column in said if column not in view)
         self.register(name, self._views[name])
 
@@ -141,16 +145,16 @@ class Batch:
         return {c: (end - length, end) for length, c, end in runs.iter_rows()}
 
     @cached_property
-    def _calls(self) -> pl.DataFrame:
-        return self.events.filter(pl.col("kind").is_in(["tool_call", "tool_result"]))
+    def _is_call(self) -> pl.Series:
+        return self.events["kind"].is_in(["tool_call", "tool_result"])
 
-    def _events_of(self, targets: Sequence[str]) -> pl.DataFrame:
-        # A call or result with no name could be of any tool.
-        called = pl.col("tool").is_in(targets).fill_null(True)
+    def _is_of(self, targets: Sequence[str]) -> pl.Series:
         speakers = [target for target in targets if target in ("caller", "agent")]
-        frames = [self._calls.filter(called)] if len(speakers) < len(targets) else []
-        frames += [self.events.filter(pl.col("kind") == speaker) for speaker in speakers]
-        return pl.concat(frames)
+        masks = [self.events["kind"] == speaker for speaker in speakers]
+        if len(speakers) < len(targets):
+            # A call or result with no name could be of any tool.
+            masks.append(self._is_call & self.events["tool"].is_in(targets).fill_null(True))
+        return reduce(or_, masks)
 
     def _ends(self) -> pl.DataFrame:
         last = self.events.filter(pl.col("c").ne_missing(pl.col("c").shift(-1)))

@@ -49,7 +49,7 @@ class _Binding:
     def _candidates(self) -> str:
         """The events looked at, each with `sure`: true, or NULL if it only might qualify."""
         scope, binding, e = self.scope, self.binding, f"_e{next(self.scope.numbers)}_"
-        rows = f'(select columns(*) as "{e}\\0" from {scope.near_sites(scope.events(binding.targets), "c")})'
+        rows = f'(select columns(*) as "{e}\\0" from {scope.near_sites(scope.events(binding.targets))})'
         if self.per_event:
             rows = f"(select * from {scope.name_rows()} join {rows} on c = {e}c)"
         names = event_names(e)

@@ -23,7 +23,7 @@ def event_members(prefix: str, *, missing: str = "null") -> dict[str, Term]:
         return Term(prefix + name, "text", name, absent=absent(f"{prefix}{name} is null and ({when_null})"))
 
     # Arguments that did not parse are stored as a string, and nothing can be told of them.
-    args = f"(case when starts_with(ltrim({prefix}args, ' \t\r\n'), '{{') then {prefix}args end)"
+    args = f"(case when rt_opens_object({prefix}args) then {prefix}args end)"
     return {
         "tool": text("tool", f"nullif(not {is_call}, false)"),
         "args": document(args, "args", absent=absent(f"nullif(not {is_call}, false)")),
@@ -48,7 +48,7 @@ LOST_END = "the end of the conversation is missing"
 _NO_RESULT = (f"{IS_CALL.format('')} and answered_at is null", "'the result of this call is missing'")
 _NOT_SAID = f"case when lost_start then '{LOST_START}' else '{LOST_END}' end"
 DOUBTS = {
-    "args": ("not starts_with(ltrim(args, ' \t\r\n'), '{')", "'the arguments do not parse: ' || rt_show(args)"),
+    "args": ("not rt_opens_object(args)", "'the arguments do not parse: ' || rt_show(args)"),
     "result": _NO_RESULT,
     "error": _NO_RESULT,
     "caller_said": ("caller_said is null", _NOT_SAID),

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 
+import polars as pl
+
 from runthrough.conditions.compiler import compile_value
 from runthrough.conditions.lists import list_of
 from runthrough.conditions.parse import ConditionError, literal
 from runthrough.conditions.reading import read
 from runthrough.conditions.terms import Term, document
-from runthrough.grade.batch import Batch, view_of
+from runthrough.grade.batch import Batch
 from runthrough.grade.event_names import LOST_END
 from runthrough.grade.rule_scope import HERE, POSITION, RuleScope
 from runthrough.spec.config import Records
@@ -33,9 +35,10 @@ def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records,
     column = f"_b{next(scope.numbers)}_record"
 
     def lookup(key_text: str) -> tuple[str, str]:
+        # An ASOF join would say the same, but it sorts whole records.
         joins = (
-            f"asof left join {scope.near_sites(_versions(binding.record or ''), '_c')} version "
-            f"on c = version._c and {key_text} = version._key and {HERE} >= version._position"
+            f"left join {_versions(binding.record or '')} version on c = version._c and {key_text} = version._key "
+            f"and {HERE} >= version._position and {HERE} < version._until"
         )
         if production:
             return "version._record", joins
@@ -78,45 +81,47 @@ def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records,
 def provide_versions(batch: Batch, name: str, sites: Sequence[Sequence[str]]) -> None:
     """Offer queries each state of these records that a conversation saw or made, by position.
 
-    `sites` are the targets of the rules that need them; other conversations' results are not parsed.
+    `sites` are the targets of the rules that need them; results that come after the last of them are not parsed.
     """
     if batch.production:
-        for targets in sites:
-            batch.provide(targets)
-        needed = " union all ".join(f"select c from {view_of(targets)}" for targets in sites)
-        sql = _shown(batch, batch.config.records[name], needed)
+        versions = _shown(batch, batch.config.records[name], sites)
     else:
         batch.register("changes", batch.changes)
-        sql = (
+        versions = batch.query(
             f"select c as _c, key as _key, {POSITION.format(seen='(seq + 1)', seq=0)} as _position, "
             f"coalesce(\"after\", 'null') as _record from changes where records = {literal(name)}"
         )
-    batch.register(_versions(name), batch.query(sql))
+    replaced = pl.all_horizontal(pl.col(column) == pl.col(column).shift(-1) for column in ("_c", "_key"))
+    until = pl.when(replaced).then(pl.col("_position").shift(-1)).otherwise(pl.Int64.max())
+    versions = versions.sort("_c", "_key", "_position", maintain_order=True).with_columns(_until=until)
+    batch.register(_versions(name), versions)
 
 
 def _versions(name: str) -> str:
     return f"versions_{digest(name)}"
 
 
-def _shown(batch: Batch, records: Records, needed: str) -> str:
-    nothing = (
-        "select 0::uinteger as c, 0::bigint as _position, null::varchar as args, null::varchar as _record where false"
-    )
-    shown = [nothing]
+def _shown(batch: Batch, records: Records, sites: Sequence[Sequence[str]]) -> pl.DataFrame:
+    checked = pl.concat(batch.events_of(targets).select("c", "seq") for targets in sites).group_by("c").max()
+    last_check = pl.repeat(-1, batch.conversations.height, dtype=pl.Int64, eager=True).scatter(*checked)
+    needed = pl.col("answered_at") <= pl.lit(last_check).gather("c")
+    shown = ["select 0::uinteger as c, 0::bigint as _position, '' as args, '' as _record where false"]
     for steps in {tuple(source.steps) for source in records.shown_by}:
         tools = [source.tool for source in records.shown_by if tuple(source.steps) == steps]
-        batch.provide(tools)
-        calls = f"{view_of(tools)} where tool is not null and result is not null and c in ({needed})"
+        results = batch.events_of(tools).select("c", "seq", "answered_at", "tool", "args", "result")
+        batch.register(
+            view := f"results_{digest([tools, steps])}", results.filter(needed).drop_nulls(["tool", "result"])
+        )
         position = POSITION.format(seen="answered_at", seq="seq")
         if not steps:
-            shown.append(f"select c, {position}, args, result from {calls} and starts_with(result, '{{')")
-            calls += " and not starts_with(result, '{')"
+            shown.append(f"select c, {position}, args, result from {view} where starts_with(result, '{{')")
+            view += " where not starts_with(result, '{')"
         found = _spread("[json_extract(result, '$')]")
         for step in steps:
             found = _spread(f"list_transform({found}, lambda one: {document('one', '').member(step).sql})")
         shown.append(
             f"select c, _at + generate_subscripts(_found, 1), args, unnest(_found)::varchar "
-            f"from (select c, {position} as _at, args, {found} as _found from {calls})"
+            f"from (select c, {position} as _at, args, {found} as _found from {view})"
         )
     own, argued = (
         [f"{document(holder, '').member(field).sql}" for field in records.key] for holder in ("_record", "args")
@@ -125,7 +130,7 @@ def _shown(batch: Batch, records: Records, needed: str) -> str:
     key = " || chr(31) || ".join(f"coalesce(rt_id(_own{n}), rt_id({sql}))" for n, sql in enumerate(argued))
     pairs = ", ".join(f"{literal(field)}, {sql}" for field, sql in zip(records.key, argued, strict=True))
     lacks_key = " or ".join(f"_own{n} is null" for n in range(len(own)))
-    return (
+    return batch.query(
         f"select c as _c, {key} as _key, _position, "
         f"case when {lacks_key} then json_merge_patch(json_object({pairs}), _record)::varchar "
         f"else _record end as _record "

@@ -42,9 +42,9 @@ class RuleScope(Scope):
         view = view_of(targets)
         return f"(select * from {view} join {CONTEXTS} using (c))" if self.with_context else view
 
-    def near_sites(self, relation: str, c: str) -> str:
+    def near_sites(self, relation: str) -> str:
         """The relation's rows in conversations where the rule is checked. An ASOF join sorts all that it is given."""
-        return f"(select * from {relation} where {c} in (select c from {view_of(self.sites)}))"
+        return f"(select * from {relation} where c in (select c from {view_of(self.sites)}))"
 
     def subquery(self, sql: str, *, shared: bool = True) -> str:
         name = f"_q{next(self.numbers)}"

@@ -48,6 +48,10 @@ class Folder:
         frames = [table.frame().select(columns or pl.all()), *(_read(file, columns) for file in self.files(table))]
         return pl.concat(frames, how="diagonal")
 
+    def size(self, table: Table) -> int:
+        """The bytes that the table's rows take once read. Repeated texts can make a file a hundred times smaller."""
+        return sum(int(_metadata(file).get("runthrough.bytes", 0)) for file in self.files(table))
+
 
 class RunFolder(Folder):
     """One run: what it recorded, and each grading of that."""
@@ -166,12 +170,16 @@ def _publish(staged: Path, target: Path) -> None:
 
 def check_readable(file: Path) -> None:
     """Refuse a file that is damaged, or of a later format, by name."""
-    try:
-        version = int(pl.read_parquet_metadata(file).get("runthrough.format", 0))
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise _damaged(file, error) from None
+    version = int(_metadata(file).get("runthrough.format", 0))
     if version > FORMAT_VERSION:
         raise InputError(f"{file} has data format {version}, and this runthrough reads {FORMAT_VERSION}. Upgrade it.")
+
+
+def _metadata(file: Path) -> dict[str, str]:
+    try:
+        return pl.read_parquet_metadata(file)
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise _damaged(file, error) from None
 
 
 def _read(file: Path, columns: tuple[str, ...]) -> pl.DataFrame:

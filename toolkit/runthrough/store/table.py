@@ -31,6 +31,9 @@ class Column:
     nullable: bool = True
     values: tuple[str, ...] = ()
 
+    def admits(self, series: pl.Series) -> bool:
+        return (self.nullable or not series.has_nulls()) and (not self.values or series.is_in(self.values).all())
+
 
 def required(type: Type, about: str, *values: str) -> Column:
     return Column(type, about, nullable=False, values=values)
@@ -49,7 +52,7 @@ class Table:
 
     @cached_property
     def schema(self) -> "pa.DataFrameSchema":
-        import pandera.polars as pa  # slow to import, and only writers need it
+        import pandera.polars as pa
 
         columns = {
             name: pa.Column(
@@ -70,7 +73,9 @@ class Table:
         """Validate and write. Optional columns that the frame lacks are null."""
         lacking = [pl.lit(None).alias(name) for name in self.columns if name not in frame.columns]
         whole = frame.with_columns(lacking).cast(self.dtypes)
-        self.schema.validate(whole)
-        whole.select(*self.columns).write_parquet(
-            file, compression="lz4", metadata={"runthrough.format": str(FORMAT_VERSION), "runthrough.table": self.name}
-        )
+        admitted = all(column.admits(whole[name]) for name, column in self.columns.items())
+        if not admitted or whole.width > len(self.columns):
+            self.schema.validate(whole)  # pandera says what is wrong, but takes longer to load than most writes
+        about = {"format": FORMAT_VERSION, "table": self.name, "bytes": whole.estimated_size()}
+        metadata = {f"runthrough.{key}": str(value) for key, value in about.items()}
+        whole.select(*self.columns).write_parquet(file, compression="lz4", metadata=metadata)

@@ -16,7 +16,7 @@ class EventBuilder:
     def __init__(self, settings: TraceSettings) -> None:
         self.tool_names = settings.tool_names
         self.error_starts = tuple(settings.errors.starts_with)
-        self.error_fields = [(field, f'"{field.rpartition(".")[2]}"') for field in settings.errors.fields]
+        self.error_fields = [(field, f'"{field.rpartition(".")[2]}') for field in settings.errors.fields]
         self.error_pattern = re.compile(settings.errors.matches) if settings.errors.matches else None
 
     def build(self, trace: Trace) -> list[Event]:

@@ -17,7 +17,7 @@ from runthrough.traces.trace import Item, Origin, Trace
 
 MAX_CONVERSATIONS = 10_000
 MAX_EVENTS = 250_000
-MAX_BYTES = 200 * 2**20
+MAX_BYTES = 48 * 2**20  # small enough that each part is built in the memory of the one before
 
 # Python's objects are several times the size of a frame, and are quicker to convert while still in the cache.
 _BATCH_EVENTS = 2_000
