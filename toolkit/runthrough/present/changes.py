@@ -1,0 +1,47 @@
+"""How edits show themselves, in a terminal and in a notebook."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from runthrough.present.page import Page
+from runthrough.present.words import count
+from runthrough.shape.edits.preview import Preview
+from runthrough.shape.undo import Applied
+
+_FLIPS_SHOWN = 20
+
+
+class _WithDiff(Page):
+    diff: str
+
+    def _repr_html_(self) -> str:
+        from runthrough.present.display import render
+
+        return render("change", parts=self.parts(), diff=self.diff.rstrip())._repr_html_()
+
+
+@dataclass(frozen=True, repr=False)
+class PreviewPage(_WithDiff, Preview):
+    def parts(self) -> Iterator[str | pl.DataFrame]:
+        if self.problem:
+            yield f"This cannot be applied: {self.problem}"
+            return
+        yield from [*self.summary, self.diff.rstrip(), *self.notes]
+        yield f"{count(self.flips.height, 'stored verdict')} would flip."
+        if self.flips.height:
+            shown = self.flips.head(_FLIPS_SHOWN).with_columns(pl.col("before", "after").fill_null("not checked"))
+            yield shown.select("run_id", pl.coalesce("scenario_id", "conversation_id").alias("in"), *shown.columns[3:])
+        yield (
+            f"Lint: {count(self.failed_before, 'check')} failed before, {self.failed_after} after. "
+            f"The edit breaks {self.broke.height}."
+        )
+        if self.broke.height:
+            yield self.broke.select("where", "subject", "message")
+
+
+@dataclass(frozen=True, repr=False)
+class AppliedPage(_WithDiff, Applied):
+    def parts(self) -> Iterator[str | pl.DataFrame]:
+        yield from filter(None, [*self.summary, self.diff.rstrip(), *self.notes])
