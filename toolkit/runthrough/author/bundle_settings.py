@@ -33,7 +33,7 @@ def with_keys(file: Path, top: dict[str, Any], records: dict[str, Any]) -> bytes
 
 def _inserted(text: str, under: str | None, added: dict[str, Any]) -> str:
     """At the end of the file, or first under a key."""
-    node = next(node for node in yaml.compose_all(text, yaml.BaseLoader) if node.value)
+    node: Any = next(node for node in yaml.compose_all(text, yaml.BaseLoader) if node.value)
     if under:
         node = next(value for name, value in node.value if name.value == under)
     first = node.value[0][0].start_mark

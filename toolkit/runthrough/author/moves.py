@@ -89,8 +89,10 @@ def versions_table(spec: Spec) -> pl.DataFrame:
         for each in versions.of(name)
     ]
     columns = {"scenario_id": pl.String, "version": pl.Int64, "state": pl.String, "plays": pl.Boolean}
-    about = dict.fromkeys(("name", "domain", "description"), pl.String) | {"tags": pl.List(pl.String)}
-    schema = pl.Schema({**columns, "hash": pl.String, "moved_by": pl.String, "moved_at": _TIME, **about})
+    about = dict.fromkeys(("name", "domain", "description"), pl.String)
+    schema = pl.Schema(
+        {**columns, "hash": pl.String, "moved_by": pl.String, "moved_at": _TIME, **about, "tags": pl.List(pl.String)}
+    )
     return pl.DataFrame(rows, schema, orient="row")
 
 

@@ -69,7 +69,9 @@ class Scorecard:
                 tooltip=["day:O", "origin:N", "rule_id:N", "checked:Q", "broken:Q", "unknown:Q"],
             )
         )
-        chart = Chart(layer=[marks]).properties(width=min(640, 60 + 34 * days["day"].n_unique()), height=alt.Step(18))
+        chart: Chart = Chart(layer=[marks]).properties(
+            width=min(640, 60 + 34 * days["day"].n_unique()), height=alt.Step(18)
+        )
         return chart.configure_view(stroke=None).configure_axisY(ticks=False, domain=False, labelPadding=6)
 
     def _repr_html_(self) -> str:
