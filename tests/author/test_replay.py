@@ -58,7 +58,6 @@ def test_without_mocks_tools_answer_as_they_did_and_never_guess(tmp_path):
     assert project.lint().filter(level="error").is_empty()
 
 
-@pytest.mark.xfail(strict=True, reason="grading does not read other_changes yet")
 def test_with_mocks_a_careful_agent_may_change_the_rebuilt_world(tmp_path):
     assert outcome(replayed(tmp_path, TOO_MUCH, tools=TOOLS), "scripted:careful") == ("passed", None)
 

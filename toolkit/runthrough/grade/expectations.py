@@ -98,6 +98,8 @@ class Expectations:
             for index, item in enumerate(items)
             if item.records
         }
+        if self.scenarios[name].other_changes == "allowed":
+            return verdicts
         if not any(item.same_as for item in items) and (stray := stray_changes(items, touched, self._tables))[1]:
             verdicts[-1] = stray
         return verdicts
