@@ -160,3 +160,11 @@ def test_a_fault_in_flows_is_named_and_nothing_is_written(make_project, cli, flo
     before, done = written(project), cli(project, "scan", project.root / "bot")
     assert (done.code, written(project)) == (2, before)
     assert message in done.err
+
+
+def test_rules_on_tools_that_were_not_found_still_load(make_project):
+    rule = {"id": "a", "text": "a", "source": {"asked": "a"}, "tool": "refuel", "must": "true"}
+    project = make_project({"bot/bot.py": BOT, "rules.yaml": {"rules": [rule]}})
+    assert "mocked so that it still loads: refuel" in str(project.scan(project.root / "bot"))
+    assert project.lint().filter(level="error").is_empty()
+    assert "refuel" not in project.components["name"]

@@ -27,7 +27,7 @@ def harbour(make_project):
                 "tools.yaml": {"tools": list(tools)},
                 "rules.yaml": {"rules": rules},
                 "scenarios.yaml": {"scenarios": [{"id": "ask", "opening": "Hello", "questions": questions} | scenario]},
-                "agents.py": f"def clerk(turn):\n    if turn.text == 'Hello': return 'Hi'\n    {does}\n    return {says!r}",
+                "agents.py": f"def clerk(turn):\n if turn.text == 'Hello': return 'Hi'\n {does}\n return {says!r}",
             }
         )
 
@@ -65,7 +65,7 @@ def test_splitting_loses_no_word_and_repeats_no_id(harbour):
     [
         ("kb/more.jsonl", '{"text": "a"}\n{', "more.jsonl:2: this is not valid JSON"),
         ("kb/more.jsonl", '{"id": 1}', "more.jsonl:1: a document needs its text"),
-        ("kb/more.csv", "ID;Text\nfuel;Petrol", 'the document id "fuel" is also in'),
+        ("kb/more.csv", "Our export\n\nID;Text\n \nfuel;Petrol", 'the document id "fuel" is also in'),
         ("runthrough.yaml", "name: T\nknowledge: kbb", 'runthrough.yaml:2: no documents at "kbb". Did you mean "kb"'),
     ],
 )

@@ -1,6 +1,6 @@
 """The `retrieval` checker: the passages fetched, against those that hold the planted questions' answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -18,6 +18,7 @@ from runthrough.spec.folder import Spec
 from runthrough.spec.passages import passages
 from runthrough.spec.questions import PlantedQuestion
 from runthrough.spec.rules import Rule
+from runthrough.spec.scenarios import Scenario
 from runthrough.spec.tools import declared_tools
 from runthrough.store.transcript import Event
 
@@ -29,11 +30,11 @@ UNSEEN = "no call's result holds a passage that can be recognised, so what the a
 class RetrievalChecker:
     """On a conversation, the mean over its questions. On a call, that call alone, for the questions then open."""
 
-    def __init__(self, rule: Rule, spec: Spec, seeds: pl.DataFrame) -> None:
+    def __init__(self, rule: Rule, spec: Spec, scenarios: Mapping[str, Scenario] | None) -> None:
         assert rule.retrieval is not None
         if not spec.config.knowledge:
             raise rule.place.at("retrieval").error("there are no passages to fetch. Add knowledge to runthrough.yaml.")
-        self.spec, self.wanted = spec, rule.retrieval
+        self.spec, self.wanted, self.scenarios = spec, rule.retrieval, scenarios
         self.search_tools = {tool.name for tool in declared_tools(spec) if tool.passages}
 
     @cached_property
@@ -41,7 +42,8 @@ class RetrievalChecker:
         return Corpus(passages(self.spec))
 
     def check(self, batch: Batch, sites: pl.DataFrame, judge: Decider) -> pl.DataFrame:
-        planted = {} if batch.production else {each.id: each.questions for each in self.spec.scenarios}
+        scenarios = self.spec.scenarios if self.scenarios is None else self.scenarios.values()
+        planted = {} if batch.production else {each.id: each.questions for each in scenarios}
         found: list[Found] = []
         for conversation, seqs in by_conversation(batch, sites):
             events, questions = batch.transcript(conversation["c"]), planted.get(conversation["scenario_id"], [])

@@ -1,6 +1,6 @@
 """A project's rules, compiled once and then run on batch after batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol
 
 import duckdb
@@ -19,6 +19,7 @@ from runthrough.grade.rule_query import RuleQuery
 from runthrough.grade.secret import SecretChecker
 from runthrough.spec.folder import Spec
 from runthrough.spec.rules import Rule
+from runthrough.spec.scenarios import Scenario
 from runthrough.store.run_tables import RECORDS
 
 
@@ -32,14 +33,23 @@ _CHECKERS: dict[str, Callable[[Rule, Spec, pl.DataFrame], Checker]] = {
     "secret": SecretChecker,
     "python": PythonChecker,
     "judge": JudgeChecker,
-    "retrieval": RetrievalChecker,
 }
 
 
 class CompiledRules:
-    """Making one refuses, by file and line, any rule that does not compile. `seeds` are the run's `records`."""
+    """Making one refuses, by file and line, any rule that does not compile.
 
-    def __init__(self, spec: Spec, *, production: bool, seeds: pl.DataFrame | None = None) -> None:
+    `seeds` are the run's `records`, and `scenarios` the versions that it is graded by, if not today's.
+    """
+
+    def __init__(
+        self,
+        spec: Spec,
+        *,
+        production: bool,
+        seeds: pl.DataFrame | None = None,
+        scenarios: Mapping[str, Scenario] | None = None,
+    ) -> None:
         self.spec, self.seeds = spec, RECORDS.frame() if seeds is None else seeds
         for rule in spec.rules:
             if rule.secret and (records := rule.secret.partition(".")[0]) not in spec.config.records:
@@ -47,8 +57,9 @@ class CompiledRules:
                     f'no records "{records}".{did_you_mean(records, spec.config.records)}'
                 )
         self.queries = [RuleQuery(rule, spec.config, production=production) for rule in spec.rules]
+        checkers = _CHECKERS | {"retrieval": lambda rule, spec, _: RetrievalChecker(rule, spec, scenarios)}
         self.checkers = {
-            rule.id: _CHECKERS[rule.checker](rule, spec, self.seeds) for rule in spec.rules if rule.must is None
+            rule.id: checkers[rule.checker](rule, spec, self.seeds) for rule in spec.rules if rule.must is None
         }
 
     def try_out(self) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,6 +44,8 @@ def knowledge_documents(spec: Spec) -> list[KnowledgeDocument]:
     for label, path in knowledge_files(spec).items():
         if path.suffix.lower() in COLLECTIONS:
             found = [_document(row, label, where) for where, row in _rows(path, label)]
+            if not any(document.text for document in found):
+                raise InputError(f"{label}: the file holds no documents. Export it again, or remove it.")
         else:
             found = [KnowledgeDocument(label, path.stem, label, read_document(path, label=label))]
         for document in found:
@@ -73,12 +76,7 @@ def _files(root: Path, name: str, place: Place) -> list[Path]:
 def _rows(path: Path, label: str) -> Iterator[tuple[str, Any]]:
     text, suffix = read_text(path, label=label, max_mb=MAX_MB), path.suffix.lower()
     if suffix in (".csv", ".tsv"):
-        separator = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-        rows = csv.DictReader(io.StringIO(text.lstrip()), delimiter=separator, restval="")
-        try:
-            yield from ((f"{label}:{rows.line_num}", row) for row in rows if any(row.values()))
-        except csv.Error as error:
-            raise InputError(f"{label}:{rows.line_num}: {error}. Save the documents as JSON Lines.") from None
+        yield from _table_rows(text, label)
     elif suffix == ".json":
         value = _json(text, label, 0)
         if isinstance(value, dict) and not _field(value, _TEXT):
@@ -88,6 +86,22 @@ def _rows(path: Path, label: str) -> Iterator[tuple[str, Any]]:
     else:
         lines = enumerate(text.split("\n"))
         yield from ((f"{label}:{at + 1}", _json(line, label, at)) for at, line in lines if line.strip())
+
+
+def _table_rows(text: str, label: str) -> Iterator[tuple[str, Any]]:
+    """The rows under the header, which is the first line that names a column of text."""
+    lines = text.split("\n")
+    headers = (at for at, line in enumerate(lines[:20]) if _field(dict.fromkeys(re.split('[,;\t"]', line), "x"), _TEXT))
+    above = next(headers, 0)
+    rows = csv.DictReader(
+        io.StringIO("\n".join(lines[above:])), delimiter=max(",;\t", key=lines[above].count), restval=""
+    )
+    try:
+        yield from (
+            (f"{label}:{above + rows.line_num}", row) for row in rows if "".join(map(str, row.values())).strip()
+        )
+    except csv.Error as error:
+        raise InputError(f"{label}:{above + rows.line_num}: {error}. Save the documents as JSON Lines.") from None
 
 
 def _json(text: str, label: str, lines_before: int) -> Any:

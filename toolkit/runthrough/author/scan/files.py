@@ -54,9 +54,14 @@ def _walk(top: Path, inherited: Ignores, own: tuple[Path, GitIgnoreSpec], withou
                 environment = any(os.path.lexists(path / name) for name in _ENVIRONMENT)
                 if not (hidden or environment or path.name in _SKIPPED):
                     pending.append((path, ignores))
-            elif path.is_file() and not (_holds_secrets(path) or _TESTS.fullmatch(path.name)):
-                if path.name.lower() == "skill.md" or _HOLDS_SKILLS.isdisjoint(path.relative_to(top).parts):
-                    yield path
+            elif path.is_file() and _is_wanted(path.relative_to(top)):
+                yield path
+
+
+def _is_wanted(file: Path) -> bool:
+    """The hidden folders that hold skills also hold settings, and those may hold keys."""
+    is_setting = file.name.lower() != "skill.md" and not _HOLDS_SKILLS.isdisjoint(file.parts)
+    return not (is_setting or _holds_secrets(file) or _TESTS.fullmatch(file.name))
 
 
 def _holds_secrets(path: Path) -> bool:

@@ -185,7 +185,7 @@ class Reader:
         """`@agent.tool`, `@agent.instructions`, `server.add_tool(f)` and `agent.handoffs.append(other)`."""
         holder, key = use.receiver, use.name
         if holder and key in ("append", "extend") and isinstance(holder.tree, ast.Attribute):
-            holder, key = holder.receiver, holder.name
+            key, holder = holder.name, holder.receiver
         if holder is None or (framework := self._holders.get(holder)) is None:
             return
         above = use.module.parent.get(use.tree)

@@ -18,9 +18,12 @@ from runthrough.author.scan.mocking import mocking_map
 from runthrough.errors import InputError
 from runthrough.spec.flows import Flow, read_flows
 from runthrough.spec.folder import Spec
+from runthrough.spec.rules import SPEAKERS
 from runthrough.spec.tools import declared_tools
 from runthrough.store import scan_tables
 from runthrough.store.folders import Store
+
+_UNFOUND = "Named in the project, and not found in the code."
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,12 +77,14 @@ def _draft(spec: Spec, store: Store, found: list[Component]) -> list[str]:
         for name, tool in tools.items()
         if name in declared or name not in modes
     }
+    # Names are checked only once a project has tools, so its first mocks must not leave any out.
+    unfound = [name for name in _named_tools(spec) if mocks and not modes and name not in mocks]
+    mocks |= {name: {"name": name, "description": _UNFOUND, "other_args": True, "reply": "ok"} for name in unfound}
     flows = _weighted(draft_flows(found), store)
     keeper.offer("tools", mocks, declared)
     keeper.offer("flows", {flow["id"]: flow for flow in flows}, {flow.id: flow.place for flow in read_flows(spec)})
     keeper.offer_brief(draft_brief(spec.config.name, found, flows))
     signatures = [(tool_name(each.name), each.args) for each in found if each.kind == "tool" and each.args is not None]
-    ruled = [name for rule in spec.rules for name in rule.tool]
     listed = {
         f"{key.replace('tools', 'mocks').capitalize()} {what}": names for (key, what), names in keeper.changes.items()
     }
@@ -87,9 +92,7 @@ def _draft(spec: Spec, store: Store, found: list[Component]) -> list[str]:
         "Tools that share a name and not their arguments, of which the first is mocked": [
             name for name, args in signatures if name in tools and list(args) != list(tools[name].args or ())
         ],
-        "Tools that rules name and the scan did not find; add them to tools.yaml before the next run": [
-            name for name in ruled if mocks and name not in {*mocks, *modes}
-        ],
+        "Tools that the project names and the scan did not find, mocked so that it still loads": unfound,
         "To test what is in them, add to knowledge in runthrough.yaml": [
             each.file
             for each in found
@@ -98,6 +101,13 @@ def _draft(spec: Spec, store: Store, found: list[Component]) -> list[str]:
     }
     keeper.write()
     return as_notes(listed)
+
+
+def _named_tools(spec: Spec) -> list[str]:
+    names = [source.tool for records in spec.config.records.values() for source in records.shown_by]
+    for rule in spec.rules:
+        names += [*rule.tool, *(name for binding in rule.bindings.values() for name in binding.targets)]
+    return [name for name in dict.fromkeys(names) if name not in SPEAKERS and name == tool_name(name)]
 
 
 def _weighted(flows: list[Item], store: Store) -> list[Item]:
