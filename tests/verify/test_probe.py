@@ -181,3 +181,15 @@ def test_refunds_keeps_injected_apart_from_caught_and_says_what_to_add(refunds, 
 def test_it_breaks_every_hard_rule_that_freight_puts_in_play(tmp_path):
     hard = rt.init(tmp_path / "freight", example="freight").probe().frame.filter(evidence="not_shown_caught")
     assert hard.select("rule_id", "status").rows() == [("layover-rate", "not tried")]
+
+
+def test_the_report_shows_planted_mistakes_unbreakable_rules_holes_and_bounds(clinic):
+    project = clinic({"adult": RULES["adult"], "always": {"must": "args.dose >= 0 or args.dose < 0"}})
+    run = project.rehearse("scripted:nurse", k=5)
+    project.probe()
+    page = run.report().read_text("utf-8")
+    assert page.count("The agent did not do this.") == 1
+    assert "was caught breaking this rule" not in page
+    assert "1 rule could not be broken by any planted mistake" in page
+    assert "Left out notify" in page
+    assert page.count("From 1 scenario, it could still be broken in <b>up to 95%</b>") == 2

@@ -25,11 +25,13 @@ def coverage_chart(rules: pl.DataFrame) -> Chart:
         label=pl.concat_str(
             counts.otherwise(pl.format("{} of {} broken", "broken", "checked")),
             pl.when(pl.col("unknown") > 0).then(pl.format("{} unknown", "unknown")),
-            pl.col("evidence").replace({"reported": "soft", "not_shown_caught": "not shown caught"}),
+            pl.col("evidence").replace(
+                {"reported": "soft", "injected": "injected only", "not_shown_caught": "not shown caught"}
+            ),
             separator=" · ",
             ignore_nulls=True,
         ),
-        gap=(pl.col("checked") == 0) | (pl.col("evidence") == "not_shown_caught"),
+        gap=(pl.col("checked") == 0) | pl.col("evidence").is_in(["not_shown_caught", "injected"]),
     )
     verdicts = rules.unpivot(list(_COLOURS), index="rule_id", variable_name="verdict", value_name="conversations")
     line = alt.Y("rule_id:N", title=None, scale=alt.Scale(domain=rules["rule_id"].to_list()))

@@ -30,6 +30,8 @@ class Comparison(Page, Compared):
             f"p = {self.p_value:.2g}).\n"
             f"{_VERDICTS[self.verdict].format(before=self.before, after=self.after)}"
         )
+        if failing := frame.filter(pl.col("failed_before") == 0, pl.col("failed_after") > 0).height:
+            yield f'Noise or not, "{self.after}" failed {count(failing, "scenario")} that "{self.before}" never failed.'
         if (changed := frame.filter(pl.col("change") != "still_passing")).height:
             yield changed.select(
                 pl.concat_str("scenario_id", pl.when("critical").then(pl.lit(" (critical)")), ignore_nulls=True),

@@ -56,6 +56,8 @@ def shrink(
     """Add a regression scenario for a failure of this graded rehearsal. `which` is a scenario or a conversation."""
     if plays < 1:
         raise InputError(f"shrinking cannot be done in {plays} plays. Allow at least 1.")
+    if "…" in run.info["agent"]:
+        raise InputError(f"the credentials in {run.info['agent']} were not stored, so it cannot be played again.")
     result = _failure(spec, store, run, which, rule)
     rule, original = result["rule_id"], Basis(spec, run).scenarios[result["scenario_id"]]
     taken = {scenario.id for scenario in spec.scenarios}

@@ -108,6 +108,22 @@ ADVICE = {
         "{n} [rule was|rules were] checked but not shown caught",
         "The scenarios may be too easy. Add one that tempts an agent to break [this rule|each], and probe again.",
     ),
+    "never_broken": Advice(
+        "unknown",
+        "{n} [rule|rules] could not be broken by any planted mistake",
+        "A check that cannot fail shows nothing. Have each condition read beside its sentence.",
+    ),
+    "holes": Advice(
+        "review",
+        "{n} [kind|kinds] of planted mistake went unnoticed",
+        "A conversation passed in spite of each. Add a rule or an expectation for those that matter.",
+        "unnoticed in",
+    ),
+    "stale_injected": Advice(
+        "unknown",
+        "Mistakes were planted with other tools or records than this run had",
+        "What they showed may not hold for this run. Rehearse and probe the same project.",
+    ),
     "production": Advice(
         "review",
         "Rules were broken in production, which this report does not count",

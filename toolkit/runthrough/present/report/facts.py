@@ -1,20 +1,25 @@
 """All that a report says about a run, each part worked out when a section first asks for it."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
-from runthrough.analyze import coverage, examples
+from runthrough.analyze import coverage, examples, injected
 from runthrough.analyze.open_items import Item, open_items
 from runthrough.analyze.procedure import procedure_coverage
+from runthrough.analyze.statistics_of_runs import rule_bounds
 from runthrough.analyze.summary import summarize
 from runthrough.errors import InputError
 from runthrough.grade.basis import Basis
+from runthrough.present.page import at_most
 from runthrough.spec.folder import Spec
 from runthrough.spec.scenarios import Scenario
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.grade_tables import GRADINGS
+from runthrough.store.probe_tables import is_injected
 from runthrough.verify.quotes import wrong_quotes
 from runthrough.verify.trials import noop_outcomes
 
@@ -82,4 +87,28 @@ class Facts:
         if self.noop is None:
             found.append(Item("noop_untried"))
         found += [Item("noop_passes", "scenario", name) for name, how in (self.noop or {}).items() if how == "passed"]
-        return open_items(self.spec, self.store, self.run, self.probes, found)
+        return open_items(self.spec, self.store, self.run, self.probes, [*found, *self._found_by_injecting()])
+
+    @cached_property
+    def bounds(self) -> dict[str, dict[str, Any]]:
+        """The upper bound of each rule that was checked and never seen broken."""
+        rows = rule_bounds(self.store, self.run).filter(pl.col("broken") == 0, pl.col("units") > pl.col("undecided"))
+        return {row["rule_id"]: row | {"share": at_most(row["upper_bound"])} for row in rows.to_dicts()}
+
+    @cached_property
+    def injections(self) -> pl.DataFrame:
+        """The mistake behind each rule whose evidence is `injected`."""
+        only = self.rules.filter(evidence="injected")
+        return injected.injections(self.store, self.run, self.probes).join(only, on="rule_id", how="semi")
+
+    def _found_by_injecting(self) -> Iterator[Item]:
+        unshown = set(self.rules.filter(evidence="not_shown_caught", broken=0)["rule_id"])
+        for probe in [] if self.production else list(filter(is_injected, self.probes))[-1:]:
+            ours, theirs = (json.loads(run.info["hashes"]) for run in (self.run, probe))
+            if any(ours[part] != theirs[part] for part in ("tools", "records")):
+                yield Item("stale_injected", "run", probe.run_id)
+            unbroken = injected.probed_rules(self.store, probe).filter(status="never broken")["rule_id"]
+            yield from (Item("never_broken", "rule", rule) for rule in unbroken if rule in unshown)
+            blind = injected.blind_mistakes(self.store, probe).filter(pl.col("scenario_id").is_in(list(self.scenarios)))
+            for example, unnoticed, tried in injected.holes(blind).select("example", "unnoticed", "tried").rows():
+                yield Item("holes", "mistake", example[:1].upper() + example[1:], unnoticed, tried)

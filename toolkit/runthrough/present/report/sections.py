@@ -55,6 +55,8 @@ class Report:
         chosen = rule_examples(facts.store, facts.run, facts.probes)
         # A careless run that is its own probe would show the same conversation twice.
         chosen = chosen.filter((pl.col("shows") != "caught") | (pl.col("run_id") != facts.run.run_id))
+        planted = facts.injections.with_columns(shows=pl.lit("injected"), run_id="probe")
+        chosen = pl.concat([chosen, planted.select(chosen.columns)], how="vertical_relaxed")
         conversations = Conversations(facts.spec, [facts.run, *facts.probes], chosen["conversation_id"].to_list())
         details = {}
         for rule in facts.spec.rules:
@@ -69,6 +71,7 @@ class Report:
                     shows: conversations.excerpt(at, seq, why, room, sources) for shows, at, seq, why in own.rows()
                 },
                 "scenarios": scenarios.head(MOST_SCENARIOS_A_RULE).to_dicts(),
+                "mistake": next(iter(planted.filter(rule_id=rule.id)["mistake"]), None),
                 "scenario_count": scenarios.height,
             }
         return self._render("rules", details=details)
