@@ -37,11 +37,20 @@ def open(root: str | PathLike[str] = ".") -> "Project":
     return Project(root)
 
 
-def init(root: str | PathLike[str], *, example: str | None = None) -> "Project":
-    """Start a project in that folder: a small one to grow, or a copy of an example such as `freight`."""
+def init(
+    root: str | PathLike[str],
+    *,
+    example: str | None = None,
+    sop: str | PathLike[str] | None = None,
+    openapi: str | PathLike[str] | None = None,
+    model: str | None = None,
+) -> "Project":
+    """Start a project in that folder: from a procedure and an OpenAPI file, as an example such as `freight`, or
+    as a small one to grow. `model` becomes its drafting model, which `project.draft()` then uses.
+    """
     from runthrough.author.start import start_project
 
-    start_project(root, example=example)
+    start_project(root, example=example, sop=sop, openapi=openapi, model=model)
     return open(root)
 
 

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 import runthrough as rt
+from runthrough.cli.drafting import DraftingModel, Sop
+from runthrough.cli.options import Budget
 
 
 def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A new folder for it.")] = None) -> None:
@@ -27,9 +29,26 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A 
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    sop: Sop = None,
+    openapi: Annotated[Path | None, typer.Option(metavar="FILE", help="Draft tools and records from it.")] = None,
     example: Annotated[str | None, typer.Option(metavar="NAME", help="Copy an example, such as freight.")] = None,
+    model: DraftingModel = None,
+    budget: Budget = None,
 ) -> None:
-    """Start a project: a small one that runs as it is, to grow into yours."""
+    """Start a project from your procedure and API, or a small one that runs as it is."""
+    from runthrough.errors import InputError
     from runthrough.present.terminal import say
 
-    say(f"Started {rt.init(folder, example=example).root}\nIn it, try: runthrough lint, then runthrough run")
+    if sop and model and model != "none":
+        from runthrough.llm.door import Door
+
+        Door(budget=budget).preflight(model)
+    project = rt.init(folder, example=example, sop=sop, openapi=openapi, model=model)
+    say(f"Started {project.root}")
+    if not sop:
+        say(f"In it, try: runthrough {'draft --sop FILE' if openapi else 'lint, then runthrough run'}")
+        return
+    try:
+        say(f"\n{project.draft(budget=budget)}")
+    except InputError as error:
+        raise InputError(f"{error}\nThe project was made. In it, go on with: runthrough draft") from None

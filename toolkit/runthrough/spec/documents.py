@@ -57,9 +57,9 @@ def _markdown(html: str | bytes) -> str:
     from bs4 import BeautifulSoup
     from markdownify import MarkdownConverter
 
-    page = BeautifulSoup(html, "html.parser")
+    page = BeautifulSoup(html, "lxml")
     for unread in page(["title", "script", "style", "nav", "template"]):
         unread.decompose()
     # A table's first row stays a sentence unless it is marked as a header, since it may state a requirement.
-    converter = MarkdownConverter(heading_style="atx", bullets="-", escape_underscores=False, strip=["img"])
+    converter = MarkdownConverter(heading_style="atx", escape_asterisks=False, escape_underscores=False, strip=["img"])
     return converter.convert_soup(page).strip() + "\n"

@@ -38,7 +38,7 @@ def add_items(root: Path, items: Mapping[str, Sequence[Item]], *, own_file: str)
 
 
 def set_field(root: Path, place: Place, value: Any) -> list[Path]:
-    """Set or add one key, such as `rule.place.at("severity")`, or replace one item of a list."""
+    """Set or add one key, such as `rule.place.at("severity")`, or one item of a list; one past its end is added."""
     return edit(root, [Change(place, value)])
 
 
@@ -142,6 +142,8 @@ def _changed(text: str, change: Change) -> str:
             holder = holder[step]
         if change.value is REMOVED:
             del holder[last]
+        elif isinstance(holder, list) and last == len(holder):
+            holder.append(change.value)
         else:
             holder[last] = change.value
         new = _BOM * text.startswith(_BOM) + changed(text.removeprefix(_BOM), place.steps, change.value)

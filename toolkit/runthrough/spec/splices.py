@@ -38,9 +38,10 @@ def changed(text: str, steps: Steps, value: Any) -> str:
         new = json.dumps(value, ensure_ascii=False)
         if last in members:
             node = members[last][1]
-            return text[: node.start_mark.index] + new + text[node.end_mark.index :]
+            return f"{text[: node.start_mark.index]}{new}{text[node.end_mark.index :]}"
         at = _end(text, final[1]) if final else holder.end_mark.index - 1
-        return f"{text[:at]}{', ' * bool(final)}{json.dumps(last, ensure_ascii=False)}: {new}{text[at:]}"
+        key = f"{json.dumps(last, ensure_ascii=False)}: " if isinstance(last, str) else ""
+        return f"{text[:at]}{', ' * bool(final)}{key}{new}{text[at:]}"
     newline, column = "\r\n" if "\r\n" in text else "\n", " " * first[0].start_mark.column
     lines = _dump({last: value}) if isinstance(last, str) else _dump(value) if isinstance(value, dict) else None
     new = json.dumps(value, ensure_ascii=False) if lines is None else textwrap.indent(lines, column).strip()
@@ -48,6 +49,8 @@ def changed(text: str, steps: Steps, value: Any) -> str:
     if last in members:
         return text[: members[last][0].start_mark.index] + new + text[_end(text, members[last][1]) :]
     at = _end_of_line(text, _end(text, final[1]))
+    if isinstance(last, int):
+        column = f"{column[:-2]}- "
     return text[:at] + newline * (text[at - 1] != "\n") + column + new + newline + text[at:]
 
 

@@ -6,7 +6,11 @@ from collections.abc import Iterator
 import polars as pl
 
 from runthrough.errors import InputError
+from runthrough.rehearse.tools import load_tools
 from runthrough.spec.folder import Spec
+from runthrough.store.draft_tables import unfinished_stage
+from runthrough.store.folders import Store
+from runthrough.verify.fields import doubtful_fields, tool_arguments
 from runthrough.verify.finding import Finding
 from runthrough.verify.quotes import wrong_quotes
 from runthrough.verify.replays import replay_references
@@ -36,6 +40,13 @@ def _findings(spec: Spec) -> Iterator[Finding]:
     for rule in spec.rules:
         if rule.state == "awaiting_review":
             yield Finding("warning", "draft", str(rule.place), rule.id, "it is a draft that awaits review.")
+    arguments = tool_arguments(load_tools(spec))
+    for rule in spec.rules:
+        for doubt in (doubt for doubt in doubtful_fields(spec, rule, arguments) if doubt.wrong):
+            yield Finding("warning", "field", str(rule.place), rule.id, doubt.message)
+    if stage := unfinished_stage(Store(spec.root / "data")):
+        message = f"the suite is a draft: its last generation stands at {stage}. Run generate or audit to finish it."
+        yield Finding("warning", "unfinished", "", None, message)
     yield from replay_references(spec)
     outcomes = noop_outcomes(spec) if spec.scenarios else {}
     for scenario in spec.scenarios:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from runthrough.grade.planted import never_asked
 from runthrough.rehearse.reference import reference_steps
 from runthrough.spec.folder import Spec
 from runthrough.spec.rules import Rule
@@ -77,6 +78,11 @@ def _faults(spec: Spec, store: Store) -> Iterator[Finding]:
                 continue
             is_error = rule.hard and verdict == "broken"
             message = f"{who} {'breaks' if verdict == 'broken' else 'cannot be checked by'} {subject}: {why}"
+        elif subject.startswith("question:"):
+            index = int(subject.removeprefix("question:")) - 1
+            if verdict == "unknown" and why != never_asked(scenario.questions[index]):
+                continue  # it takes a judge
+            place, message = scenario.place.at("questions", index), f"the reference misses question {index + 1}: {why}"
         else:
             number = subject.removeprefix("expect:")
             if number.isdigit() and scenario.expect[int(number) - 1].judge:

@@ -10,6 +10,7 @@ from runthrough.rehearse.tools import load_tools
 from runthrough.spec.folder import Spec
 from runthrough.spec.rules import SPEAKERS
 from runthrough.spec.yaml import Place
+from runthrough.verify.fields import record_fields
 
 
 def check_rules(spec: Spec, *, production: bool) -> None:
@@ -32,7 +33,7 @@ def check_names(spec: Spec, *, production: bool) -> None:
     for rule in spec.rules:
         # A misspelt secret would never be shown, and so never be checked.
         table, _, path = (rule.secret or "").partition(".")
-        if rule.secret and not production and (fields := _fields(spec, table)):
+        if rule.secret and not production and (fields := record_fields(spec, table)):
             _known([path.partition(".")[0]], fields, rule.place.at("secret"), what=f"field of {table} is named")
 
 
@@ -48,12 +49,6 @@ def check_scenarios(spec: Spec) -> None:
             _known(filter(None, [item.records]), spec.config.records, place.at("records"), what="records")
             if toolbox:
                 _known(item.calls or (), toolbox, place.at("calls"))
-
-
-def _fields(spec: Spec, records: str) -> set[str]:
-    given = [record for scenario in spec.scenarios for record in scenario.given.get(records, ())]
-    seeded = spec.seeds.get(records, {}).values()
-    return {field for record in (*seeded, *given) for field in record} if seeded else set()
 
 
 def _known(names: Iterable[str], known: Collection[str], place: Place, *, what: str = "tool") -> None:

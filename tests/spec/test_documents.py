@@ -1,0 +1,59 @@
+import zipfile
+
+import pytest
+
+from runthrough import InputError
+from runthrough.spec.documents import read_document
+from runthrough.spec.procedure import Document
+
+
+def sentences(path):
+    return [(each.text, each.heading, each.page) for each in Document(read_document(path, label=path.name)).sentences]
+
+
+def pdf(path, *pages):
+    """Each page is its lines: height on the page, size and text."""
+    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
+    objects.append("<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>")
+    for n, lines in enumerate(pages):
+        text = "\n".join(f"BT /F {size} Tf 50 {y} Td ({words}) Tj ET" for y, size, words in lines)
+        page = f"/MediaBox[0 0 600 800]/Contents {5 + 2 * n} 0 R/Resources<</Font<</F 3 0 R>>>>"
+        objects += [f"<</Type/Page/Parent 2 0 R{page}>>", f"<</Length {len(text)}>>stream\n{text}\nendstream"]
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in enumerate(objects, 1))
+    path.write_bytes(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode())
+    return path
+
+
+def test_a_pdf_keeps_its_pages_and_a_sentence_that_crosses_two(tmp_path):
+    first = [(750, 18, "Deposits"), (700, 10, "A deposit is non-"), (688, 10, "refundable. Never hold more")]
+    second = [(700, 10, "than 50. Ask first."), (660, 10, "- Be kind")]
+    assert sentences(pdf(tmp_path / "a.pdf", [*first, (30, 10, "Page 1")], [*second, (30, 10, "Page 2")])) == [
+        ("Deposits", True, 1),
+        ("A deposit is non-refundable.", False, 1),
+        ("Never hold more than 50.", False, 1),
+        ("Ask first.", False, 2),
+        ("Be kind", False, 2),
+    ]
+
+
+def test_a_scan_is_refused(tmp_path):
+    with pytest.raises(InputError, match="OCR"):
+        sentences(pdf(tmp_path / "a.pdf", []))
+
+
+def test_word_keeps_headings_and_joins_runs(tmp_path):
+    heading = '<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Deposits</w:t></w:r></w:p>'
+    text = "<w:p><w:r><w:t>Hold 5</w:t></w:r><w:r><w:t>0 for hire_id &lt; 9.</w:t></w:r></w:p>"
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with zipfile.ZipFile(tmp_path / "a.docx", "w") as file:
+        file.writestr(
+            "word/document.xml", f'<w:document xmlns:w="{space}"><w:body>{heading}{text}</w:body></w:document>'
+        )
+    assert sentences(tmp_path / "a.docx") == [("Deposits", True, None), ("Hold 50 for hire_id < 9.", False, None)]
+
+
+def test_html_is_read_in_its_own_encoding_without_scripts(tmp_path):
+    page = '<meta charset="windows-1252"><script>x()</script><table><tr><td>Café</td><td>2 * 5 €</td></tr></table>'
+    (tmp_path / "a.html").write_bytes(page.encode("cp1252"))
+    assert [text for text, heading, _ in sentences(tmp_path / "a.html") if not heading] == ["Café | 2 * 5 €"]

@@ -1,0 +1,60 @@
+"""Expectations that code derives from what a reference did, so that they hold for any right agent."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from runthrough.conditions.parse import literal
+from runthrough.spec.edit import Item
+from runthrough.spec.folder import Spec
+from runthrough.spec.keys import SEPARATOR
+from runthrough.verify.trials import Replayed
+
+
+def on_records(spec: Spec, played: Replayed) -> list[Item]:
+    """That the records end as the reference leaves them, though free text may be worded another way."""
+    ends: dict[tuple[str, str], list[Any]] = {}
+    for table, key, before, after in played.changes.select("records", "key", "before", "after").iter_rows():
+        ends.setdefault((table, key), [json.loads(before or "null"), None])[1] = json.loads(after or "null")
+    free = {
+        value for args in played.events["args"].drop_nulls() for value in json.loads(args).values() if _is_free(value)
+    }
+    written = json.dumps([after for _, after in ends.values()])
+    if not any(json.dumps(text)[1:-1] in written for text in free):
+        return [{"same_as": "reference"}] if ends else []
+    items: list[Item] = []
+    for (table, key), (before, after) in ends.items():
+        keys = spec.config.records[table].key
+        where = " and ".join(f"{name} = {literal(part)}" for name, part in zip(keys, key.split(SEPARATOR), strict=True))
+        changed = {k: v for k, v in (after or {}).items() if k not in keys and v != (before or {}).get(k)}
+        must = " and ".join(_equalities(changed, free))
+        if after is None:
+            items.append({"records": table, "where": where, "count": 0})
+        elif must:
+            items.append({"records": table} | ({"where": where, "must": must} if before else {"where": must}))
+    return items
+
+
+def on_call(spec: Spec, tool: str, args: dict[str, Any]) -> Item:
+    """That the tool is called on the same records. Its other arguments are the agent's to choose."""
+    keys = {name for records in spec.config.records.values() for name in records.key}
+    where = " and ".join(
+        _equalities({f"args.{name}": args[name] for name in args if name in keys and args[name]}, set())
+    )
+    return {"calls": tool} | ({"where": where} if where else {})
+
+
+def _is_free(value: object) -> bool:
+    return isinstance(value, str) and " " in value.strip()
+
+
+def _equalities(fields: dict[str, Any], free: set[str]) -> Iterator[str]:
+    for name, value in fields.items():
+        if value is None:
+            yield f"{name} is null"
+        elif isinstance(value, list):
+            yield f"len({name}) = {len(value)}"
+        elif isinstance(value, dict) or value in free:
+            yield f"{name} is not null"
+        else:
+            yield f"{name} = {literal(value) if isinstance(value, str) else json.dumps(value)}"
