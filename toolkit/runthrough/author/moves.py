@@ -4,6 +4,7 @@ import getpass
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 from filelock import FileLock
@@ -88,8 +89,8 @@ def versions_table(spec: Spec) -> pl.DataFrame:
         for name in versions.ids
         for each in versions.of(name)
     ]
-    columns = {"scenario_id": pl.String, "version": pl.Int64, "state": pl.String, "plays": pl.Boolean}
-    about = dict.fromkeys(("name", "domain", "description"), pl.String)
+    columns: dict[str, Any] = {"scenario_id": pl.String, "version": pl.Int64, "state": pl.String, "plays": pl.Boolean}
+    about: dict[str, Any] = dict.fromkeys(("name", "domain", "description"), pl.String)
     schema = pl.Schema(
         {**columns, "hash": pl.String, "moved_by": pl.String, "moved_at": _TIME, **about, "tags": pl.List(pl.String)}
     )
@@ -99,7 +100,7 @@ def versions_table(spec: Spec) -> pl.DataFrame:
 def moves_table(spec: Spec) -> pl.DataFrame:
     """A row for each move, oldest first."""
     rows = [tuple(each.model_dump().values()) for own in files.read_moves(spec.root).values() for each in own]
-    columns = {"scenario_id": pl.String, "version": pl.Int64, "state": pl.String, "moved_by": pl.String}
+    columns: dict[str, Any] = {"scenario_id": pl.String, "version": pl.Int64, "state": pl.String, "moved_by": pl.String}
     schema = pl.Schema({**columns, "moved_at": _TIME, "hash": pl.String})
     return pl.DataFrame(rows, schema, orient="row").sort("moved_at", maintain_order=True)
 

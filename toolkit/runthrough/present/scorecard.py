@@ -72,7 +72,8 @@ class Scorecard:
         chart: Chart = Chart(layer=[marks]).properties(
             width=min(640, 60 + 34 * days["day"].n_unique()), height=alt.Step(18)
         )
-        return chart.configure_view(stroke=None).configure_axisY(ticks=False, domain=False, labelPadding=6)
+        chart = chart.configure_view(stroke=None).configure_axisY(ticks=False, domain=False, labelPadding=6)
+        return chart
 
     def _repr_html_(self) -> str:
         from runthrough.present.display import render
