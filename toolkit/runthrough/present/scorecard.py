@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
@@ -69,11 +69,10 @@ class Scorecard:
                 tooltip=["day:O", "origin:N", "rule_id:N", "checked:Q", "broken:Q", "unknown:Q"],
             )
         )
-        chart: Chart = Chart(layer=[marks]).properties(
-            width=min(640, 60 + 34 * days["day"].n_unique()), height=alt.Step(18)
+        chart = Chart(layer=[marks]).properties(width=min(640, 60 + 34 * days["day"].n_unique()), height=alt.Step(18))
+        return cast(
+            "Chart", chart.configure_view(stroke=None).configure_axisY(ticks=False, domain=False, labelPadding=6)
         )
-        chart = chart.configure_view(stroke=None).configure_axisY(ticks=False, domain=False, labelPadding=6)
-        return chart
 
     def _repr_html_(self) -> str:
         from runthrough.present.display import render
