@@ -53,8 +53,9 @@ class _Grader:
     def __init__(self, spec: Spec, run: RunFolder, judge: Decider) -> None:
         self.spec, self.run, self.judge = spec, run, judge
         self.basis, self.production = Basis(spec, run), run.info["origin"] == "production"
+        played = None if self.production else self.basis.scenarios
         self.worlds = [
-            (world, CompiledRules(world.spec, production=self.production, seeds=world.seeds))
+            (world, CompiledRules(world.spec, production=self.production, seeds=world.seeds, scenarios=played))
             for world in worlds_of(spec, run)
         ]
         for scenario in self.basis.scenarios.values():

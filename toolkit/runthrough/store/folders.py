@@ -126,9 +126,6 @@ class Store:
         """A folder to build the run in. It becomes `self.run(run_id)` if the block ends without an error."""
         target = self.path / "runs" / run_id
         with _staged(target.parent) as path:
-            (self.path / ".gitignore").touch()
-            if not (self.path / ".gitignore").stat().st_size:
-                (self.path / ".gitignore").write_text("runs/\njudgements/\n*.lock\n", encoding="utf-8")
             yield RunFolder(path)
             if target.exists():
                 raise _name_taken(run_id)
@@ -147,6 +144,9 @@ def _visible(parent: Path) -> list[Path]:
 def _staged(parent: Path) -> Iterator[Path]:
     path = parent / f".writing-{uuid.uuid4().hex}"
     path.mkdir(parents=True)
+    # Each of our own folders ignores itself, since `data/` may also hold seed files that belong in git.
+    if not (parent / ".gitignore").exists() and parent.name not in ("parts", "gradings"):
+        (parent / ".gitignore").write_text("*\n", encoding="utf-8")
     try:
         yield path
     finally:
