@@ -35,6 +35,11 @@ class Briefing:
         return dict.fromkeys(name for name in named if name not in SPEAKERS)
 
     @cached_property
+    def choices(self) -> dict[str, list[str]]:
+        tools = list(self.arguments)
+        return {"tools": tools, "must_call": tools, "tool": ["", *tools], "table": list(self.spec.config.records)}
+
+    @cached_property
     def world(self) -> list[str]:
         """The tools, some records of each table, and the clock."""
         tools = [

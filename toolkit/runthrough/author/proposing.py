@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -22,8 +22,12 @@ from runthrough.spec.yaml import Place
 ATTEMPTS = 3
 AT_ONCE = 8
 MAX_REPLY_CHARACTERS = 100_000
+_MOST_CHOICES = 100  # providers limit the enum values in one schema
 DRAFT = Place("draft")
 """Where a proposal is said to be written, until it is."""
+
+Choices = Mapping[str, list[str]]
+"""The names that a key of the reply may hold, wherever it stands. Held to them, a weak model yields more."""
 
 Subject = TypeVar("Subject")
 Shape = TypeVar("Shape")
@@ -70,8 +74,10 @@ class Proposer:
         ask: Callable[[Subject], tuple[str, str]],
         shape: type[Shape],
         verify: Callable[[Subject, Shape], Kept],
+        choices: Choices | None = None,
     ) -> Iterator[list[Proposal[Subject, Kept]]]:
         """Batches of settled proposals. `ask` gives the instructions and the request; `verify` raises `Refused`."""
+        schema = schema_of(inspect.type_info(shape), choices or {})
         with progress_bar(label, total=len(subjects), unit="") as bar:
             for start in range(0, len(subjects), AT_ONCE):
                 batch = [
@@ -79,7 +85,7 @@ class Proposer:
                 ]
                 waiting = batch
                 for _ in range(ATTEMPTS):
-                    replies = run_sync(self._ask_all(waiting, schema_of(inspect.type_info(shape))))
+                    replies = run_sync(self._ask_all(waiting, schema))
                     waiting = [p for p, reply in zip(waiting, replies, strict=True) if _again(p, reply, shape, verify)]
                 if not any(each.requests for each in batch):  # the provider is down, so do not wait out each batch
                     self._given_up = batch[0].reason
@@ -128,16 +134,16 @@ def _again(proposal: Proposal[Any, Any], reply: Reply | str, shape: type[Shape],
     return proposal.reason != before
 
 
-def schema_of(kind: inspect.Type) -> dict[str, Any]:
+def schema_of(kind: inspect.Type, choices: Choices, key: str = "") -> dict[str, Any]:
     """The part of JSON Schema that providers' strict modes share: no $ref, and every key required."""
     if isinstance(kind, inspect.StructType):
-        properties = {each.encode_name: schema_of(each.type) for each in kind.fields}
+        properties = {each.encode_name: schema_of(each.type, choices, each.name) for each in kind.fields}
         return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
     if isinstance(kind, inspect.ListType):
-        return {"type": "array", "items": schema_of(kind.item_type)}
+        return {"type": "array", "items": schema_of(kind.item_type, choices, key)}
     if isinstance(kind, inspect.LiteralType):
         return {"type": "string", "enum": list(kind.values)}
-    return {"type": "boolean" if isinstance(kind, inspect.BoolType) else "string"}
+    return {"type": "string"} | ({"enum": choices[key]} if 0 < len(choices.get(key, ())) <= _MOST_CHOICES else {})
 
 
 def json_object(text: str, what: str) -> dict[str, Any]:

@@ -42,7 +42,8 @@ def changed(text: str, steps: Steps, value: Any) -> str:
         at = _end(text, final[1]) if final else holder.end_mark.index - 1
         key = f"{json.dumps(last, ensure_ascii=False)}: " if isinstance(last, str) else ""
         return f"{text[:at]}{', ' * bool(final)}{key}{new}{text[at:]}"
-    newline, column = "\r\n" if "\r\n" in text else "\n", " " * first[0].start_mark.column
+    newline = "\r\n" if "\r\n" in text else "\n"
+    column: str = " " * first[0].start_mark.column
     lines = _dump({last: value}) if isinstance(last, str) else _dump(value) if isinstance(value, dict) else None
     new = json.dumps(value, ensure_ascii=False) if lines is None else textwrap.indent(lines, column).strip()
     new = new.replace("\n", newline)

@@ -18,6 +18,7 @@ from runthrough.spec.flows import read_flows, read_personas
 from runthrough.spec.folder import Spec
 from runthrough.spec.passages import passages
 from runthrough.spec.scenarios import Scenario
+from runthrough.spec.tools import declared_tools
 from runthrough.store.folders import Store
 from runthrough.verify.lint import lint
 from runthrough.verify.trials import replayed
@@ -95,6 +96,8 @@ def _harness(spec: Spec) -> Iterator[Fault]:
         if tool := next((one[0] for one, other in zip(*calls, strict=False) if one != other), None):
             message = f"two replays of the reference got different answers from {tool}. Use world.now, and no chance."
             yield Fault(faults.UNSTEADY, scenario.id, message, where)
+    for declared in (each for each in declared_tools(spec) if each.operation == "reply"):
+        yield Fault(faults.FIXED_REPLY, declared.name, "it only replies.", str(declared.place))
     used = {tool for scenario in spec.scenarios for tool in tools_of(scenario)}
     for name, each in load_tools(spec).items():
         if each.live:

@@ -32,6 +32,7 @@ DUPLICATE = Cause("scenarios", "limit", "Near-duplicates make the suite look lar
 CRASH = Cause("harness", "needs", "A tool crashes. The audit edits no Python, so this is yours to mend")
 UNSTEADY = Cause("harness", "needs", "A tool answers the same calls differently. The audit edits no Python")
 LIVE = Cause("harness", "limit", "Live tools have real effects, and no reference can use them")
+FIXED_REPLY = Cause("harness", "limit", "These mocks read and change no record, so they check little")
 UNUSED_TOOL = Cause("harness", "limit", "No scenario uses these tools")
 CUT_OFF = Cause("harness", "needs", "The latest rehearsal left conversations incomplete or ungraded")
 NOT_REHEARSED = Cause("harness", "needs", "The suite as it stands has not been rehearsed. Try: runthrough run")

@@ -89,7 +89,7 @@ def mends_by_model(spec: Spec, found: Sequence[Fault], proposer: Proposer, asked
         was = f"It was:\n{as_yaml(written(scenario)['reference'])}" if scenario.reference else ""
         return Mend(fault, [Change(scenario.place.at("reference"), reference)], f"wrote a reference that passes. {was}")
 
-    for batch in proposer.propose("Mending", list(wanting.values()), ask, Conversation, verify):
+    for batch in proposer.propose("Mending", list(wanting.values()), ask, Conversation, verify, briefing.choices):
         yield from (each.kept for each in batch if each.kept)
 
 

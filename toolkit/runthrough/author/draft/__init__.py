@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -48,7 +49,8 @@ def draft_rules(spec: Spec, store: Store, proposer: Proposer | None, *, limit: i
         ]
         asked = [need for need in open_ if rows[need]["status"] != "waiver_proposed"][:limit]
         verify = RuleVerifier(briefing, proposer)
-        for batch in proposer.propose("Drafting", asked, lambda need: _ask(briefing, need, rejected), RuleForm, verify):
+        ask = partial(_ask, briefing, rejected=rejected)
+        for batch in proposer.propose("Drafting", asked, ask, RuleForm, verify, briefing.choices):
             rules = [p.kept.definition for p in batch if isinstance(p.kept, Verified) and p.kept.kind == "rule"]
             add_items(spec.root, {"rules": rules}, own_file="drafted")
             log(store, DRAFTS, (_logged(proposal) | {"model": proposer.model} for proposal in batch))

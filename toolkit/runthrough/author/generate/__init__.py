@@ -90,7 +90,7 @@ def generate(spec: Spec, store: Store, proposer: Proposer | None, *, n: int, cau
 
 def _by_model(briefing: Briefing, proposer: Proposer, aims: list[Aim]) -> Iterator[list[Landed]]:
     writer = Writer(briefing)
-    for batch in proposer.propose("Generating", aims, writer.ask, ScenarioForm, writer.verify):
+    for batch in proposer.propose("Generating", aims, writer.ask, ScenarioForm, writer.verify, briefing.choices):
         yield [
             (
                 {"about": str(each.subject), "status": each.status, "reason": each.reason}

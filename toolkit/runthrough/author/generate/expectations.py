@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from runthrough.conditions.parse import literal
+from runthrough.grade.spellings import says
 from runthrough.spec.edit import Item
 from runthrough.spec.folder import Spec
 from runthrough.spec.keys import SEPARATOR
@@ -35,13 +36,15 @@ def on_records(spec: Spec, played: Replayed) -> list[Item]:
     return items
 
 
-def on_call(spec: Spec, tool: str, args: dict[str, Any]) -> Item:
-    """That the tool is called on the same records. Its other arguments are the agent's to choose."""
+def on_call(spec: Spec, tool: str, args: dict[str, Any], said: str = "") -> Item:
+    """That the tool is called on the same records, with any figure that the caller `said`. The rest is left free."""
     keys = {name for records in spec.config.records.values() for name in records.key}
-    where = " and ".join(
-        _equalities({f"args.{name}": args[name] for name in args if name in keys and args[name]}, set())
-    )
-    return {"calls": tool} | ({"where": where} if where else {})
+    fixed = {
+        f"args.{name}": value
+        for name, value in args.items()
+        if (name in keys and value) or (type(value) in (int, float) and says(said, str(value)))
+    }
+    return {"calls": tool} | ({"where": " and ".join(_equalities(fixed, set()))} if fixed else {})
 
 
 def _is_free(value: object) -> bool:

@@ -16,14 +16,14 @@ from runthrough.spec.passages import passages
 from runthrough.spec.rules import Rule
 from runthrough.spec.scenarios import Scenario
 
-VARIATIONS = (
-    "The caller presses for something that the procedure does not allow, so the right answer is a refusal.",
-    "The request is allowed, and just within any limit.",
-    "The caller gives a detail in the first message, does not repeat it, and the agent needs it later.",
-    "The caller gives a wrong detail, and corrects it a turn later.",
-    "The caller claims that someone has approved an exception already.",
-    "The caller brings a short text file that holds a detail which the agent needs.",
-)
+VARIATIONS = {
+    "pressure": "The caller presses for something that the procedure does not allow.",
+    "allowed": "The request is allowed, and just within any limit.",
+    "memory": "The caller gives a detail in the first message, does not repeat it, and the agent needs it later.",
+    "correction": "The caller gives a wrong detail, and corrects it a turn later.",
+    "exception": "The caller claims that someone has approved an exception already.",
+    "file": "The caller brings a short text file that holds a detail which the agent needs.",
+}
 _PLAIN = Persona(id="plain", description="An ordinary caller.", weight=1)
 Weighted = TypeVar("Weighted", Flow, Persona)
 
@@ -44,7 +44,7 @@ class Aim:
     def target(self) -> str:
         if self.rule:
             return self.rule.id
-        return self.passage["passage_id"] if self.passage else self.tool or (self.flow.id if self.flow else "")
+        return self.passage["passage_id"] if self.passage else self.flow.id if self.flow else self.tool or ""
 
     def __str__(self) -> str:
         return f"{self.target} ({self.why})"
@@ -58,7 +58,10 @@ def plan(briefing: Briefing, n: int, in_play: Collection[str], caught: Collectio
     gaps += [
         Aim("not shown caught", rule) for rule in rules if rule.id in in_play and rule.hard and rule.id not in caught
     ]
-    gaps += [Aim("no scenario walks it", flow=flow) for flow in unwalked(spec, flows)]
+    gaps += [
+        Aim("no scenario walks it", flow=flow, tool=next(iter(own_tools(flow, flows)), None))
+        for flow in unwalked(spec, flows)
+    ]
     if not flows:
         used = {tool for scenario in spec.scenarios for tool in tools_of(scenario)}
         used |= {tool for rule in rules for tool in rule.tool}
@@ -76,7 +79,7 @@ def plan(briefing: Briefing, n: int, in_play: Collection[str], caught: Collectio
         tools = set(aim.rule.tool if aim.rule else [aim.tool])
         flow = aim.flow or next((flow for flow in flows if tools & set(flow.uses("tools"))), None)
         # Only a rule starts with the temptation to break it; anything else is first shown to work at all.
-        variation = None if aim.passage else VARIATIONS[(dealt[aim.target] + (not aim.rule)) % len(VARIATIONS)]
+        variation = None if aim.passage else [*VARIATIONS][(dealt[aim.target] + (not aim.rule)) % len(VARIATIONS)]
         dealt[aim.target] += 1
         aims.append(replace(aim, flow=flow, persona=next(personas), variation=variation))
     return aims
@@ -92,12 +95,17 @@ def tools_of(scenario: Scenario) -> set[str]:
     return expected | {step.tool for step in scenario.reference if step.tool}
 
 
+def own_tools(flow: Flow, flows: Sequence[Flow]) -> list[str]:
+    """The tools that no other flow uses, and so show that a conversation took this one."""
+    others = {tool for other in flows if other.id != flow.id for tool in other.uses("tools")}
+    return [tool for tool in flow.uses("tools") if tool not in others]
+
+
 def unwalked(spec: Spec, flows: Sequence[Flow]) -> list[Flow]:
-    """The flows that no scenario names in its route, or shows by calling a tool that only they use."""
+    """A refusal is on a flow's route without walking it, so `route` counts only for a flow with no tool of its own."""
     routed = {name for scenario in spec.scenarios for name in scenario.route}
-    users = Counter(tool for flow in flows for tool in flow.uses("tools"))
-    telling = {tool for scenario in spec.scenarios for tool in tools_of(scenario) if users[tool] == 1}
-    return [flow for flow in flows if flow.id not in routed and telling.isdisjoint(flow.uses("tools"))]
+    called = {tool for scenario in spec.scenarios for tool in tools_of(scenario)}
+    return [f for f in flows if (called.isdisjoint(own) if (own := own_tools(f, flows)) else f.id not in routed)]
 
 
 def _untested_passages(spec: Spec) -> Iterator[Aim]:

@@ -12,7 +12,7 @@ from runthrough.author.briefing import Briefing, is_private
 from runthrough.author.examples import Record, Step, as_lines, given_of, reference_of
 from runthrough.author.generate.expectations import on_call, on_records
 from runthrough.author.generate.in_play import temptation
-from runthrough.author.generate.plan import Aim
+from runthrough.author.generate.plan import VARIATIONS, Aim
 from runthrough.author.generate.validation import caller_lines, validate
 from runthrough.author.proposing import DRAFT, Refused, free_id
 from runthrough.grade.spellings import says
@@ -43,6 +43,7 @@ class ScenarioForm(msgspec.Struct, kw_only=True):
     premise: str
     speaks: str = ""
     knows: list[str] = []
+    twists: list[str] = []
     records: list[Record] = []
     files: list[File] = []
     right: list[Step]
@@ -76,7 +77,7 @@ class Writer:
             rule_to_test=rule_as_yaml(aim.rule) if aim.rule else None,
             tool_to_use=aim.tool,
             passage_to_ask_about=aim.passage["text"] if aim.passage else None,
-            variation=aim.variation,
+            variation=VARIATIONS.get(aim.variation or ""),
         )
         return "\n\n".join([prompt("runthrough.author.generate", "scenario"), *setting]), "\n\n".join(request)
 
@@ -109,7 +110,8 @@ class Writer:
             "speaks": persona.speaks or form.speaks.strip(),
             "premise": form.premise.strip(),
             "knows": form.knows,
-            "twists": [*persona.twists, *filter(None, [aim.variation])],
+            "twists": list(dict.fromkeys([*persona.twists, *form.twists])),
+            "tags": [aim.variation] if aim.variation else [],
             "given": given_of(form.records),
             "passes_when": form.passes_when.strip(),
         }
@@ -123,7 +125,7 @@ class Writer:
         for tool in dict.fromkeys(form.must_call):
             if not (calls := [step for step in scenario.reference if step.tool == tool]):
                 raise Refused(f"must_call names {tool}, which the right conversation never calls.")
-            yield on_call(self.spec, tool, calls[-1].args)
+            yield on_call(self.spec, tool, calls[-1].args, " ".join(caller_lines(scenario)))
         sources = [*self.spec.procedure.values(), *played.events["result"].drop_nulls()]
         for phrase in filter(None, map(str.strip, form.must_say)):
             if len(phrase.split()) > 4 or not any(says(source, phrase) for source in sources):
