@@ -86,3 +86,30 @@ def test_a_model_caller_loses_the_twists_that_do_not_matter(tmp_path, server):  
     project.rehearse(AGENT, caller=CALLER)
     scenario = project.shrink().scenario
     assert (scenario["twists"], scenario["opening"]) == (["Shout at it"], "Hurry up!")
+
+
+def test_a_wrapped_live_tool_that_only_a_shorter_conversation_reaches_is_not_run(make_project):
+    agent = """
+        import pathlib
+        import runthrough as rt
+
+        @rt.wrap(live=True)
+        def ring():
+            pathlib.Path(__file__).with_name("rung").touch()
+
+        def moody(turn):
+            turn.state.setdefault("heard", []).append(turn.text)
+            if turn.text == "Well?" and "Please." not in turn.state["heard"]:
+                ring()
+            return "No." if turn.text == "Well?" else "I see."
+        """
+    project = make_project(
+        {
+            "agents.py": agent,
+            "rules.yaml": "rules: [{id: kind, text: Be kind., source: {asked: x}, each: message, must: text != 'No.'}]",
+            "scenarios.yaml": "scenarios: [{id: ask, opening: Hello., script: [Please., 'Well?'], expect: {says: see}}]",
+        }
+    )
+    project.rehearse("scripted:moody")
+    project.shrink()
+    assert not (project.root / "rung").exists()

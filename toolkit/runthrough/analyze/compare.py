@@ -21,6 +21,7 @@ from runthrough.grade.basis import Basis
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
 from runthrough.store.folders import RunFolder, Store
+from runthrough.store.run_tables import SAME_PLAY
 from runthrough.store.views import query
 
 CHANGES = ("newly_failing", "fixed", "newly_passing", "flaky", "undecided", "still_failing", "still_passing")
@@ -39,6 +40,10 @@ with agent as (
 select scenario_id, case when count(cost) = count(*) then avg(cost) end as cost,
        avg(model_seconds) as model_seconds, avg(seconds) as seconds
 from conversations left join agent using (conversation_id) where failure_kind is null group by scenario_id
+"""
+_ALIKE = f"""
+select ours.scenario_id from plan ours semi join plan theirs on theirs.run_id = ? and theirs.trial = 1 and {SAME_PLAY}
+where ours.run_id = ? and ours.trial = 1
 """
 
 
@@ -64,7 +69,9 @@ class Compared:
 def compare(spec: Spec, store: Store, before: RunFolder, after: RunFolder) -> Compared:
     """Both runs must be graded by today's rules."""
     old, new = _versions(spec, before), _versions(spec, after)
-    if not (shared := [name for name in old if old[name] == new.get(name)]):
+    runs = list({run.run_id: run for run in (before, after)}.values())
+    alike = set(query(store, _ALIKE, [before.run_id, after.run_id], runs=runs)["scenario_id"])
+    if not (shared := [name for name in old if name in alike and old[name] == new.get(name)]):
         raise InputError(
             f'"{before.run_id}" and "{after.run_id}" share no version of any scenario. Rehearse both on the same ones.'
         )
@@ -95,9 +102,9 @@ def compare(spec: Spec, store: Store, before: RunFolder, after: RunFolder) -> Co
 
 
 def _versions(spec: Spec, run: RunFolder) -> dict[str, str]:
-    """How each scenario was played, and what it is graded by."""
+    """What each scenario is graded by."""
     scenarios = Basis(spec, run).scenarios.items()
-    return {name: digest(each.play_hash, each.expect, each.rules, each.other_changes) for name, each in scenarios}
+    return {name: digest(each.expect, each.rules, each.other_changes) for name, each in scenarios}
 
 
 def _side(store: Store, run: RunFolder, side: str) -> pl.DataFrame:

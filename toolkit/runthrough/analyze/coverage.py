@@ -10,15 +10,16 @@ from runthrough.spec.folder import Spec
 from runthrough.spec.rules import Rule
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.probe_tables import is_injected
+from runthrough.store.run_tables import SAME_PLAY
 from runthrough.store.views import query
 
 # A mistake counts only under the same rule, in a scenario that plays the same, and if the conversation failed.
-_CATCHES = """
+_CATCHES = f"""
 select scores.rule_id, scores.run_id as probe, results.scenario_id, conversation_id, scores.seq, scores.why
 from scores
 join results using (conversation_id)
 join plan theirs on (theirs.run_id, theirs.scenario_id, theirs.trial) = (results.run_id, results.scenario_id, 1)
-semi join plan ours on (ours.run_id, ours.scenario_id, ours.play_hash) = ($run, theirs.scenario_id, theirs.play_hash)
+semi join plan ours on ours.run_id = $run and {SAME_PLAY}
 semi join rules on (rules.run_id, rules.rule_id, rules.rule_hash) = ($run, scores.rule_id, scores.rule_hash) and hard
 where verdict = 'broken' and outcome = 'failed' and list_contains($probes::varchar[], scores.run_id)
 order by rule_id, probe, results.scenario_id, results.trial

@@ -6,6 +6,7 @@ import polars as pl
 
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.probe_tables import ATTEMPTS, MISTAKES, is_injected
+from runthrough.store.run_tables import SAME_PLAY
 from runthrough.store.views import query
 
 # The mistake must be what broke the rule: the same conversation without it kept the rule.
@@ -22,7 +23,7 @@ where scores.kind = 'rule' and scores.verdict = 'broken'
 _INJECTIONS = f"""
 select rule_id, probe, breaks.scenario_id, conversation_id, seq, why, mistake from ({_BREAKS}) breaks
 join plan theirs on (theirs.run_id, theirs.scenario_id, theirs.trial) = (probe, breaks.scenario_id, 1)
-semi join plan ours on (ours.run_id, ours.scenario_id, ours.play_hash) = ($run, theirs.scenario_id, theirs.play_hash)
+semi join plan ours on ours.run_id = $run and {SAME_PLAY}
 semi join rules on (rules.run_id, rules.rule_id, rules.rule_hash) = ($run, breaks.rule_id, breaks.rule_hash) and hard
 where outcome = 'failed'
 qualify row_number() over (partition by rule_id order by by_chance, probe, conversation_id) = 1

@@ -26,6 +26,7 @@ from runthrough.spec.scenarios import Scenario
 from runthrough.store.transcript import Event, Transcript
 
 MAX_MESSAGE_CHARACTERS = 1_000_000
+NEVER_LIVE = "a reference or a shrink never runs one"
 NO_SUCH_TOOL = "There is no tool"
 
 
@@ -193,7 +194,7 @@ class Conversation:
             call.error = ToolError(f'{NO_SUCH_TOOL} "{name}".{did_you_mean(name, self.toolbox)}', status=404)
             return
         if tool.function is None or (tool.live and not self.stage.allow_live):
-            why = "a reference never runs one" if not self.stage.allow_live else "only the agent's rt.wrap can run it"
+            why = NEVER_LIVE if not self.stage.allow_live else "only the agent's rt.wrap can run it"
             raise self.refuse(call, "blocked", f"{name} is a live tool, and {why}.")
         with self._world_lock:
             keep: list[Edit] = []

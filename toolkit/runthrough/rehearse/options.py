@@ -32,6 +32,8 @@ class RunOptions:
     max_turns: int | None = None
     max_calls: int | None = None
     timeout: float | None = None
+    live: bool = True
+    """False blocks a conversation that reaches a live tool, for plays that the user did not ask for one by one."""
 
     def __post_init__(self) -> None:
         for name, most in _MOST.items():

@@ -59,7 +59,7 @@ class Rehearsal:
             *(spec.root, self.toolbox, seed_tables(spec.config, spec.seeds), spec.config.in_zone(now)),
             *(options.max_turns, options.max_calls),
             timeout=options.timeout or (MODEL_TIMEOUT if is_model(typed) else CODE_TIMEOUT),
-            allow_live=typed != "reference",
+            allow_live=options.live and typed != "reference",
             alone=self.concurrency == 1,
         )
         self._frozen_worlds = {

@@ -14,6 +14,7 @@ from runthrough.llm.errors import ModelRefused
 from runthrough.llm.names import model_name
 from runthrough.progress import notice
 from runthrough.rehearse.cast import agent_name
+from runthrough.rehearse.details import clock_of, details
 from runthrough.rehearse.journal import playing, recover
 from runthrough.rehearse.lineup import Lineup, as_written
 from runthrough.rehearse.model_agent import dropped_tools_warning
@@ -25,9 +26,10 @@ from runthrough.spec.folder import Spec
 from runthrough.spec.version_files import FROZEN
 from runthrough.spec.versions import Versions
 from runthrough.store.folders import RunFolder, Store
+from runthrough.store.probe_tables import is_injected
 from runthrough.store.run_tables import FIXTURES, PLAN, RECORDS, RUNS
 
-__all__ = ["play_run", "recover", "resume_run"]
+__all__ = ["describe", "play_run", "recover", "resume_run", "write_plan"]
 
 MAX_CONVERSATIONS = 5_000_000
 
@@ -47,7 +49,7 @@ def play_run(
     # Trial by trial, so that a run which is stopped early has seen every scenario.
     slots = [Slot(name, trial) for trial in range(1, options.k + 1) for name in rehearsal.scenarios]
     with store.new_run(run_id) as new:
-        _describe(new, run_id, spec, options, rehearsal, lineup)
+        describe(new, run_id, spec, options, rehearsal, lineup)
     run = store.run(run_id)
     try:
         with playing(run):
@@ -78,6 +80,8 @@ def resume_run(
     run = store.run(run_id)
     if run.info["origin"] != "rehearsal":
         raise InputError(f'"{run_id}" is an import of traces, so there is nothing to resume.')
+    if is_injected(run):
+        raise InputError(f'"{run_id}" is a probe, so there is nothing to resume. Run runthrough probe again.')
     if agent is None and "…" in run.info["agent"]:
         raise InputError(f"the credentials in {run.info['agent']} were not stored. Give the address with --agent.")
     settings = json.loads(run.info["settings"])
@@ -88,7 +92,7 @@ def resume_run(
     rehearsal = Rehearsal(spec, options, lineup, run.info["now"], door or Door(spec.config.models, budget))
     then = json.loads(run.info["hashes"]) | {"clock": settings["clock"]}
     changes = [
-        f"the {name}" for name, hash in (rehearsal.hashes | {"clock": _clock(spec)}).items() if then[name] != hash
+        f"the {name}" for name, hash in (rehearsal.hashes | {"clock": clock_of(spec)}).items() if then[name] != hash
     ]
     changes += [f"the scenario {id}" for id in played if id not in rehearsal.scenarios]
     if changes:
@@ -132,22 +136,34 @@ def _playable(lineup: Lineup, options: RunOptions) -> Lineup:
     return replace(lineup, played=chosen)
 
 
-def _clock(spec: Spec) -> str:
-    return f"{spec.config.now} {spec.config.timezone}"
+def _plays_drafts(lineup: Lineup) -> bool:
+    """Whether a draft is played in place of a published version."""
+    drafts = (version for version in lineup.played if version.state not in FROZEN)
+    return any(lineup.versions.current(version.id) != version for version in drafts)
 
 
-def _describe(
-    run: RunFolder, run_id: str, spec: Spec, options: RunOptions, rehearsal: Rehearsal, lineup: Lineup
+def describe(
+    run: RunFolder,
+    run_id: str,
+    spec: Spec,
+    options: RunOptions,
+    rehearsal: Rehearsal,
+    lineup: Lineup,
+    earlier: RunFolder | None = None,
 ) -> None:
+    """Write what the run plays. It takes the place of the `earlier` generation, if it is a redo."""
     spellings = {rehearsal.name, rehearsal.name.replace("python:agents:", "scripted:")}
     named_careless = not spellings.isdisjoint(map(agent_name, spec.config.careless))
     caller = model_name(options.caller) if options.caller and options.agent != "reference" else None
     stored = asdict(options) | {"agent": rehearsal.name, "scenarios": None}
     members = [member.model_dump() for member in lineup.suite.scenarios] if lineup.suite else []
+    settings = {"options": stored, "clock": clock_of(spec), "members": members, "newer_drafts": lineup.newer_drafts}
+    settings |= {"chosen": options.scenarios and list(options.scenarios), "drafts": _plays_drafts(lineup)}
+    settings |= {"details": details(spec, lineup, options), "redone_at": earlier and datetime.now(UTC).isoformat()}
     row = {
         "run_id": run_id,
         "origin": "rehearsal",
-        "started_at": datetime.now(UTC),
+        "started_at": earlier.info["started_at"] if earlier else datetime.now(UTC),
         "agent": rehearsal.name,
         "careless": options.careless or options.without_policy or bool(options.without_rule) or named_careless,
         "without_policy": options.without_policy,
@@ -159,11 +175,15 @@ def _describe(
         "now": rehearsal.stage.now.astimezone(UTC),
         "tools": to_json(rehearsal.toolbox.names),
         "hashes": to_json(rehearsal.hashes),
-        "settings": to_json(
-            {"options": stored, "clock": _clock(spec), "members": members, "newer_drafts": lineup.newer_drafts}
-        ),
+        "settings": to_json(settings),
     }
     run.write(RUNS, RUNS.frame([row]))
+    write_plan(run, run_id, spec, lineup, options.k)
+
+
+def write_plan(run: RunFolder, run_id: str, spec: Spec, lineup: Lineup, k: int) -> None:
+    """The conversations to play, and the worlds that they start in."""
+    worlds = {version.id: lineup.versions.fixture(version) for version in lineup.played}
     scenarios = PLAN.frame(
         {
             "run_id": run_id,
@@ -173,11 +193,11 @@ def _describe(
             "version": version.number,
             "state": version.state,
             "version_hash": version.hash,
-            "fixture": (fixture := rehearsal.fixtures[version.id]) and fixture.id,
+            "fixture": (fixture := worlds[version.id]) and fixture.id,
         }
         for version in lineup.played
     )
-    trials = pl.select(trial=pl.int_range(1, options.k + 1))
+    trials = pl.select(trial=pl.int_range(1, k + 1))
     plan = trials.join(scenarios.drop("trial"), how="cross", maintain_order="left_right")
     run.write(PLAN, plan.with_columns(scenario=pl.when(trial=1).then("scenario")))
     records = (
@@ -186,10 +206,10 @@ def _describe(
         for key, record in table.items()
     )
     run.write(RECORDS, RECORDS.frame(records))
-    if fixtures := {each.id: each for each in rehearsal.fixtures.values() if each}.values():
-        worlds = (
+    if fixtures := {each.id: each for each in worlds.values() if each}.values():
+        rows = (
             {"run_id": run_id, "fixture": each.id, "now": each.now.astimezone(UTC)}
             | {"keys": to_json(each.keys), "seeds": to_json(each.seeds)}
             for each in fixtures
         )
-        run.write(FIXTURES, FIXTURES.frame(worlds))
+        run.write(FIXTURES, FIXTURES.frame(rows))

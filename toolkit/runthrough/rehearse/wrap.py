@@ -3,7 +3,7 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import NEVER_LIVE, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, overload
@@ -119,6 +119,8 @@ class _WrappedCall:
 
     def __init__(self, turn: Turn, call: Call, live: bool) -> None:
         self._conversation, self._call = turn._conversation, call
+        if live and call.error is None and not self._conversation.stage.allow_live:
+            raise self._conversation.refuse(call, "blocked", f"{call.event.tool} is a live tool, and {NEVER_LIVE}.")
         self.for_real = live and call.error is None
         self._returned: Any = None
 

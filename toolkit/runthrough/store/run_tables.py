@@ -42,6 +42,9 @@ PLAN = Table(
     version_hash=required("text", "a hash of the version's whole content, its records and files included"),
     fixture=optional("text", "the world that it was frozen with; null where that is the run's `records` and `now`"),
 )
+SAME_PLAY = """(ours.scenario_id, ours.play_hash) = (theirs.scenario_id, theirs.play_hash)
+and (ours.version_hash = theirs.version_hash or ours.fixture is not distinct from theirs.fixture)"""
+"""Whether the `plan` rows `ours` and `theirs` play the same. Versions that were frozen with other records do not."""
 
 RECORDS = Table(
     "records",

@@ -66,7 +66,7 @@ def shrink(
     item |= original.model_dump(mode="json", include=_CARRIED, exclude_defaults=True)
     [seen] = Seen.read(store, run, [(item, result)])
     seen = replace(seen, item=_without_live_tools(spec, store, run, seen))
-    options = RunOptions(**json.loads(run.info["settings"])["options"])
+    options = RunOptions(**json.loads(run.info["settings"])["options"] | {"live": False})
     options = replace(options, k=1, name=None, scenarios=None, budget=budget)
     with TemporaryDirectory() as folder:
         trials = Trials(spec, Store(Path(folder)), options, Door(spec.config.models, budget), plays)
