@@ -194,3 +194,10 @@ def test_garbling_a_value_never_turns_broken_into_kept(condition, garbage, insid
     assert evaluate(condition, BROKEN_BY)[0] is False
     garbled = {"a": garbage, "b": [100, garbage] if inside_the_list else garbage, "c": garbage}
     assert evaluate(condition, garbled)[0] is not True
+
+
+@pytest.mark.parametrize(
+    ("said", "matches"), [("Yes.", True), ("eyes", False), ("eyes, yes", True), ("no", True), ("", False), (None, None)]
+)
+def test_a_pattern_that_opens_with_a_word_boundary_keeps_it(said, matches):
+    assert evaluate(r"regexp_matches(args.said, '(?i)\byes|no')", {"said": said})[0] is matches

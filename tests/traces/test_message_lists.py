@@ -179,7 +179,7 @@ def test_a_file_that_cannot_be_read_stops_the_whole_import(tmp_path, text, messa
     traces = Traces(tmp_path)
     with pytest.raises(InputError, match=message):
         traces.load(traces.write([RECORD]), traces.write(text, "bad.json"))
-    assert list((tmp_path / "data/runs").iterdir()) == []
+    assert [path.name for path in (tmp_path / "data/runs").iterdir()] == [".gitignore"]
 
 
 def test_a_missing_file_is_named_with_its_nearest_spelling(tmp_path):

@@ -45,5 +45,6 @@ create macro rt_cut(t) as
     case when length(t) > 160 then rtrim(regexp_extract(left(t, 160), '^.*[ ,]'), '0123456789 ()+.,-') || '…' else t end;
 create macro rt_quote(t) as '"' || rt_cut(replace(t, chr(10), ' ')) || '"';
 create macro rt_show(j) as
-    case when starts_with(j::varchar, '"') then rt_quote(json_extract_string(j, '$')) else rt_cut(rt_trim_zeros(j::varchar)) end;
+    case when starts_with(j::varchar, '"') then rt_quote(json_extract_string(j, '$'))
+         when strlen(j::varchar) > 160 then rt_cut(j::varchar) else rt_trim_zeros(j::varchar) end;
 create macro rt_show_time(t) as replace(strftime(t, '%Y-%m-%d %H:%M:%S'), ' 00:00:00', '');

@@ -66,7 +66,7 @@ class Batch:
             conversations = conversations.filter(~pl.col("conversation_id").is_in(without.implode()))
         self.conversations = conversations.with_row_index("c")
         self._views: dict[str, pl.DataFrame] = {}
-        self._registered: set[str] = set()
+        self._registered: dict[str, pl.DataFrame] = {}
 
     @cached_property
     def events(self) -> pl.DataFrame:
@@ -112,12 +112,14 @@ class Batch:
         Of `SAID`, whose texts are costly to copy, they get only those asked for.
         """
         name, view = view_of(targets), self.events_of(targets)
-        self._views[name] = view.with_columns(self._said(view, column) for column in said if column not in view)
+        if lacking := [self._said(view, column) for column in said if column not in view]:
+            self._views[name] = view.with_columns(lacking)
         self.register(name, self._views[name])
 
     def register(self, name: str, frame: pl.DataFrame) -> None:
-        self.connection.register(name, Stream(frame))
-        self._registered.add(name)
+        if self._registered.get(name) is not frame:
+            self.connection.register(name, Stream(frame))
+            self._registered[name] = frame
 
     def query(self, sql: str) -> pl.DataFrame:
         return pl.DataFrame(self.connection.sql(sql))

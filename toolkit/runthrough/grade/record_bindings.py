@@ -19,6 +19,7 @@ from runthrough.spec.rules import Binding, Rule
 
 SEEDS = "seeds"
 """The name under which a rehearsal's seed records are offered to queries."""
+_UNSEEN = "before this, the agent had not been shown"
 
 
 def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records, *, production: bool) -> Term:
@@ -73,8 +74,10 @@ def bind_record(scope: RuleScope, name: str, binding: Binding, records: Records,
     scope.doubt(
         f"{key_text} is null", literal(f"{name}: its key {', '.join(binding.key)} is missing or cannot be read")
     )
-    scope.doubt(f"{column} is null", f"{literal(f'{name}: before this, the agent had not been shown')} || {which}")
-    scope.doubt(f"{column} = 'null'", f"{literal(f'{name}: there is no')} || {which}")
+    unseen, missing = (literal(f"{name}: {what}") for what in (_UNSEEN, "there is no"))
+    scope.doubt(
+        f"coalesce({column} = 'null', true)", f"case when {column} is null then {unseen} else {missing} end || {which}"
+    )
     return document(column, name)
 
 
@@ -105,22 +108,24 @@ def _shown(batch: Batch, records: Records, sites: Sequence[Sequence[str]]) -> pl
     checked = pl.concat(batch.events_of(targets).select("c", "seq") for targets in sites).group_by("c").max()
     last_check = pl.repeat(-1, batch.conversations.height, dtype=pl.Int64, eager=True).scatter(*checked)
     needed = pl.col("answered_at") <= pl.lit(last_check).gather("c")
-    shown = ["select 0::uinteger as c, 0::bigint as _position, '' as args, '' as _record where false"]
+    shown = [
+        "select 0::uinteger as c, 0::bigint as _position, 0::uinteger as _row, '' as args, '' as _record where false"
+    ]
     for steps in {tuple(source.steps) for source in records.shown_by}:
         tools = [source.tool for source in records.shown_by if tuple(source.steps) == steps]
-        results = batch.events_of(tools).select("c", "seq", "answered_at", "tool", "args", "result")
+        results = batch.events_of(tools).select("row", "c", "seq", "answered_at", "tool", "args", "result")
         batch.register(
             view := f"results_{digest([tools, steps])}", results.filter(needed).drop_nulls(["tool", "result"])
         )
         position = POSITION.format(seen="answered_at", seq="seq")
         if not steps:
-            shown.append(f"select c, {position}, args, result from {view} where starts_with(result, '{{')")
+            shown.append(f"select c, {position}, row, args, result from {view} where starts_with(result, '{{')")
             view += " where not starts_with(result, '{')"
         found = _spread("[json_extract(result, '$')]")
         for step in steps:
             found = _spread(f"list_transform({found}, lambda one: {document('one', '').member(step).sql})")
         shown.append(
-            f"select c, _at + generate_subscripts(_found, 1), args, unnest(_found)::varchar "
+            f"select c, _at + generate_subscripts(_found, 1), null, args, unnest(_found)::varchar "
             f"from (select c, {position} as _at, args, {found} as _found from {view})"
         )
     own, argued = (
@@ -130,12 +135,15 @@ def _shown(batch: Batch, records: Records, sites: Sequence[Sequence[str]]) -> pl
     key = " || chr(31) || ".join(f"coalesce(rt_id(_own{n}), rt_id({sql}))" for n, sql in enumerate(argued))
     pairs = ", ".join(f"{literal(field)}, {sql}" for field, sql in zip(records.key, argued, strict=True))
     lacks_key = " or ".join(f"_own{n} is null" for n in range(len(own)))
-    return batch.query(
-        f"select c as _c, {key} as _key, _position, "
+    versions = batch.query(
+        f"select c as _c, {key} as _key, _position, _row, "
         f"case when {lacks_key} then json_merge_patch(json_object({pairs}), _record)::varchar "
-        f"else _record end as _record "
+        f"when _row is null then _record end as _record "
         f"from (select *, {keys} from ({' union all '.join(shown)}) where starts_with(_record, '{{'))"
     )
+    # A result that is the record just as it stands comes back as its row, and so is never copied.
+    whole = batch.events["result"].gather(versions["_row"])
+    return versions.select("_c", "_key", "_position", pl.col("_record").fill_null(whole))
 
 
 def _spread(values: str) -> str:

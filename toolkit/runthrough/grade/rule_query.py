@@ -24,6 +24,7 @@ from runthrough.spec.yaml import Place
 ANSWERS = "answers"
 ANSWER_COLUMNS = pl.Schema({"c": pl.UInt32, "seq": pl.Int64, "name": pl.String, "value": pl.Boolean, "why": pl.String})
 """What a judge said to a rule's `ask` bindings, as queries read it."""
+_NO_ANSWERS = ANSWER_COLUMNS.to_frame()
 
 
 @contextmanager
@@ -71,7 +72,7 @@ class RuleQuery:
             batch.provide(targets, self.scope.said)
         if self.scope.with_context:
             batch.register(CONTEXTS, batch.contexts.to_frame("context").with_row_index("c"))
-        batch.register(ANSWERS, ANSWER_COLUMNS.to_frame() if answers is None else answers)
+        batch.register(ANSWERS, _NO_ANSWERS if answers is None else answers)
         return batch.query(self.sql)
 
     def _bind(self, name: str, binding: Binding) -> Term:

@@ -20,7 +20,7 @@ MAX_EVENTS = 250_000
 MAX_BYTES = 48 * 2**20  # small enough that each part is built in the memory of the one before
 
 # Python's objects are several times the size of a frame, and are quicker to convert while still in the cache.
-_BATCH_EVENTS = 2_000
+_BATCH_EVENTS = 5_000
 _COLUMNS = (
     *("conversation_id", "external_id", "completeness", "lost_start", "lost_end", "metadata", "started_at"),
     *("source", "fingerprint"),
