@@ -6,12 +6,36 @@ the work. The verdicts of each hundred are those of the originals.
 
 import json
 import re
+import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from timing import RUNTHROUGH, timed
 
 AIRLINE = Path(__file__).resolve().parents[2] / "shared" / "projects" / "airline"
 
 _ID_FIELD = re.compile(r'(?:reservation_id|user_id)\\*": ?\\*"(\w{6,})')
+
+
+@contextmanager
+def airline_project(n: int) -> Iterator[tuple[Path, Path]]:
+    """A temporary project with the airline's rules, and a file of `n` conversations that it has not imported."""
+    with TemporaryDirectory() as folder:
+        project, traces = Path(folder), Path(folder, "conversations.jsonl")
+        for name in "runthrough.yaml", "rules.yaml", "policy.md":
+            shutil.copyfile(AIRLINE / name, project / name)
+        write_copies(traces, n)
+        yield project, traces
+
+
+def checks_in(project: Path) -> dict[tuple[str, str], int]:
+    """The number of checks by rule and verdict."""
+    counts = "select rule_id, verdict, count(*) as n from checks group by all"
+    rows = json.loads(timed([*RUNTHROUGH, "sql", counts, "--format", "json"], project).output)
+    return {(row["rule_id"], row["verdict"]): row["n"] for row in rows}
 
 
 def write_copies(path: Path, n: int) -> None:

@@ -6,30 +6,20 @@ Both are whole processes, start-up included, timed in CPU seconds. Their verdict
 """
 
 import json
-import shutil
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from airline_copies import AIRLINE, write_copies
-from timing import RUNTHROUGH, timed
-
-COUNTS = "select rule_id || ' ' || verdict as verdict, count(*) as n from checks group by all"
+from airline_copies import airline_project, checks_in
+from timing import RUNTHROUGH, best, timed
 
 
 def main(n: int) -> None:
-    with TemporaryDirectory() as folder:
-        project, traces = Path(folder), Path(folder, "conversations.jsonl")
-        for name in "runthrough.yaml", "rules.yaml", "policy.md":
-            shutil.copyfile(AIRLINE / name, project / name)
-        write_copies(traces, n)
+    with airline_project(n) as (project, traces):
         timed([*RUNTHROUGH, "traces", "import", traces], project)
-        loop = min(
-            timed([sys.executable, Path(__file__).with_name("plain_loop.py"), traces], project) for _ in range(2)
-        )
-        regrade = min(timed([*RUNTHROUGH, "regrade"], project) for _ in range(2))
-        counts = json.loads(timed([*RUNTHROUGH, "sql", COUNTS, "--format", "json"], project).output)
-    if {row["verdict"]: row["n"] for row in counts} != json.loads(loop.output):
+        loop = best([sys.executable, Path(__file__).with_name("plain_loop.py"), traces], project)
+        regrade = best([*RUNTHROUGH, "regrade"], project)
+        counts = checks_in(project)
+    if {" ".join(key): count for key, count in counts.items()} != json.loads(loop.output):
         sys.exit(f"The verdicts differ:\n{counts}\n{loop.output}")
     for name, timing in ("plain loop", loop), ("regrade", regrade):
         print(f"{name:<11}{timing}  {n / timing.cpu:>8,.0f} conversations a CPU-second")
