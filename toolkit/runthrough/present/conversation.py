@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -40,6 +40,7 @@ FULL = Room(whole=400, before=200, after=200, message=5000, result=1500)
 class Step:
     """`skipped` steps are left out before it. `text` is a message's words or a call's arguments."""
 
+    seq: int
     kind: str
     text: str
     tool: str | None
@@ -62,15 +63,30 @@ class Excerpt:
 class Conversations:
     """Some conversations of some runs, read together."""
 
-    def __init__(self, spec: Spec, runs: Sequence[RunFolder], ids: Collection[str]) -> None:
+    def __init__(self, spec: Spec, runs: Sequence[RunFolder], ids: Collection[str], *, mask: bool = True) -> None:
         self._spec, runs = spec, list({run.run_id: run for run in runs}.values())
-        self._private = {run.run_id for run in runs if run.info["origin"] == "production"}
+        self._private = {run.run_id for run in runs if mask and run.info["origin"] == "production"}
+        self._learned: dict[str, Masker] = {}
         self._events = rows_of(runs, EVENTS, ids).sort("seq").partition_by("conversation_id", as_dict=True)
         self._about = {row["conversation_id"]: row for row in rows_of(runs, CONVERSATIONS, ids).iter_rows(named=True)}
 
     @cached_property
     def _masker(self) -> Masker:
         return Masker.of(self._spec)
+
+    def about(self, conversation_id: str) -> dict[str, Any]:
+        """Its row of `conversations`, not masked."""
+        return self._about[conversation_id]
+
+    def masking(self, conversation_id: str) -> Callable[[str], str]:
+        """What any text about the conversation goes through before it is shown."""
+        return self._masker_of(conversation_id).text if self.about(conversation_id)["run_id"] in self._private else str
+
+    def _masker_of(self, conversation_id: str) -> Masker:
+        if conversation_id not in self._learned:
+            events, about = self._events.get((conversation_id,), EVENTS.frame()), self.about(conversation_id)
+            self._learned[conversation_id] = self._masker.fresh().learn_events(events, about["metadata"])
+        return self._learned[conversation_id]
 
     def excerpt(
         self, conversation_id: str, seq: int | None, why: str | None, room: Room, sources: Collection[str] = ()
@@ -82,7 +98,7 @@ class Conversations:
         shown = _around(events.with_row_index("place"), seq, room, sources)
         if about["run_id"] in self._private:
             # Masking comes before shortening, which could cut a value so that it is no longer recognised.
-            masker = self._masker.fresh().learn_events(every, about["metadata"])
+            masker = self._masker_of(conversation_id)
             shown, why = masker.events(shown), why and masker.text(why)
             about["external_id"] = about["external_id"] and masker.text(about["external_id"])
         steps, done = [], 0
@@ -155,7 +171,7 @@ def _looked_up(events: pl.DataFrame, centre: int, sources: Collection[str]) -> l
 
 
 def _step(event: dict[str, Any], deciding: bool, skipped: int, why: str, room: Room) -> Step:
-    text = event["text"] or _in_words(event["args"]) or ""
+    text = event["text"] or in_words(event["args"]) or ""
     most = room.message if event["text"] else room.result
     if deciding:
         clues = [*re.findall(r'"([^"]+)"', why), *why.split()[-1:]]
@@ -163,12 +179,12 @@ def _step(event: dict[str, Any], deciding: bool, skipped: int, why: str, room: R
         text = shortened(text, max(most, 900), around=spot)
     else:
         text = shortened(text, most)
-    result, error = _in_words(event["result"]), event["error"] and without_folders(event["error"])
+    result, error = in_words(event["result"]), event["error"] and without_folders(event["error"])
     result, error = (each and shortened(each, room.result) for each in (result, error))
-    return Step(event["kind"], text, event["tool"], result, error, deciding, skipped)
+    return Step(event["seq"], event["kind"], text, event["tool"], result, error, deciding, skipped)
 
 
-def _in_words(document: str | None) -> str | None:
+def in_words(document: str | None) -> str | None:
     """JSON without its punctuation. Numbers stay as they were written."""
     try:
         return document and _words(json.loads(document, parse_float=str, parse_int=str))

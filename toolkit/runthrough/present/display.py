@@ -24,13 +24,17 @@ class Html:
     markup: str
 
     def _repr_html_(self) -> str:
-        style = (TEMPLATE / "sections.css").read_text(encoding="utf-8")
         # The last two classes keep a notebook from typesetting what stands between dollar signs.
-        return f'<style>{style}</style><div class="rt inset tex2jax_ignore mathjax_ignore">{self.markup}</div>'
+        return f'<style>{inset_style()}</style><div class="rt inset tex2jax_ignore mathjax_ignore">{self.markup}</div>'
 
 
 def render(template: str, **values: object) -> Html:
     return Html(_environment().get_template(f"{template}.html.j2").render(values))
+
+
+def inset_style() -> str:
+    """The reports' style, with the colours for a notebook's dark theme."""
+    return (TEMPLATE / "sections.css").read_text(encoding="utf-8") + static("notebook.css")
 
 
 def static(name: str) -> str:
