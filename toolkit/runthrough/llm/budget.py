@@ -36,5 +36,9 @@ class Budget(Gate):
             self.spent += cost
             self._dearest[model] = max(cost, self._dearest.get(model, 0))
 
+    def charge_unseen(self) -> None:
+        """For a request whose sender died: the provider may have answered it all the same."""
+        self.spent += max(self._dearest.values(), default=0)
+
     def _has_room(self, model: str, limit: float) -> bool:
         return model in self._dearest and self.spent + (self.out + 1) * max(self._dearest.values()) <= limit

@@ -6,15 +6,14 @@ import random
 import re
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
 from runthrough.errors import InputError
-from runthrough.llm.budget import Budget
 from runthrough.llm.errors import AttemptFailed, CallFailed, ModelRefused
 from runthrough.llm.keys import redact
+from runthrough.llm.limits import Limits, OwnLimits, Ticket
 from runthrough.llm.names import model_name
-from runthrough.llm.pace import Pace
 from runthrough.llm.prices import cost_at
 from runthrough.llm.reply import Message, Reply, read_reply
 from runthrough.spec.model_settings import ModelSettings
@@ -45,7 +44,6 @@ class _Lane:
     model: str
     settings: ModelSettings
     route: Route
-    pace: Pace = field(default_factory=Pace)
     has_answered: bool = False
     takes_schemas: bool = True
     refusal: str | None = None
@@ -54,9 +52,16 @@ class _Lane:
 class Door:
     """Calls models for one run. Use it inside `async with`, on one event loop at a time. No reply is ever cached."""
 
-    def __init__(self, models: Mapping[str, ModelSettings] | None = None, budget: float | None = None) -> None:
+    def __init__(
+        self,
+        models: Mapping[str, ModelSettings] | None = None,
+        budget: float | None = None,
+        *,
+        limits: Limits | None = None,
+    ) -> None:
+        """`limits` that are shared with other processes take the place of a `budget` of its own."""
         self._settings = {model_name(name): settings for name, settings in (models or {}).items()}
-        self._budget = Budget(budget)
+        self._limits = limits or OwnLimits(budget)
         self._lanes: dict[str, _Lane] = {}
 
     async def __aenter__(self) -> Self:
@@ -69,7 +74,7 @@ class Door:
     @property
     def cost(self) -> float | None:
         """US dollars so far; None once any call's cost is unknown."""
-        return None if self._budget.uncounted else self._budget.spent
+        return self._limits.cost
 
     def settings(self, model: str) -> ModelSettings:
         return self._settings.get(model_name(model)) or ModelSettings()
@@ -104,28 +109,16 @@ class Door:
         attempts = 0
         while True:
             try:
-                return await self._attempt(lane, request)
+                async with self._limits.ticket(lane.model) as ticket:
+                    return await _attempt(lane, request, ticket)
             except AttemptFailed as failure:
                 if failure.status in (400, 422) and "response_format" in request and _NO_SCHEMAS.search(str(failure)):
                     lane.takes_schemas = False  # the prompt describes the form too, and the reply is checked anyway
                     del request["response_format"]
                     continue
                 attempts += 1
-                wait = _wait_or_give_up(lane, failure, attempts)
+                wait = _wait_or_give_up(lane, failure, attempts, ticket)
             await asyncio.sleep(wait)
-
-    async def _attempt(self, lane: _Lane, request: dict[str, Any]) -> Reply:
-        await self._budget.enter(lane.model)
-        try:
-            await lane.pace.enter()
-            try:
-                reply = await _send(lane, request)
-            finally:
-                lane.pace.leave()
-            self._budget.charge(lane.model, reply.usage.cost)
-            return reply
-        finally:
-            self._budget.leave()
 
     def _lane(self, typed: str) -> _Lane:
         if typed not in self._lanes:
@@ -139,7 +132,7 @@ class Door:
         if settings.api_key_env and not os.environ.get(settings.api_key_env):
             raise ModelRefused(f"{model}: the variable that api_key_env names in runthrough.yaml is not set. Set it.")
         route = _route(model, settings)
-        if self._budget.limit is not None and not (settings.price or route.priced):
+        if self._limits.budget is not None and not (settings.price or route.priced):
             raise InputError(
                 f"{model} has no known price, so a budget cannot be kept. Give its price in runthrough.yaml, "
                 f"in US dollars for a million tokens:\n  models:\n    {model}: {{price: {{input: 2, output: 8}}}}"
@@ -160,6 +153,17 @@ def _route(model: str, settings: ModelSettings) -> Route:
     return LitellmRoute(model, settings)
 
 
+async def _attempt(lane: _Lane, request: dict[str, Any], ticket: Ticket) -> Reply:
+    try:
+        reply = await _send(lane, request)
+    except AttemptFailed as failure:
+        if (failure.status == 429 or failure.retry_after is not None) and _may_pass(failure, lane):
+            ticket.end, ticket.retry_after = "limited", failure.retry_after
+        raise
+    ticket.end, ticket.cost = "answered", reply.usage.cost
+    return reply
+
+
 async def _send(lane: _Lane, request: dict[str, Any]) -> Reply:
     if lane.refusal:
         raise ModelRefused(lane.refusal)
@@ -175,11 +179,18 @@ async def _send(lane: _Lane, request: dict[str, Any]) -> Reply:
         price = lane.settings.price
         reply.usage.cost = cost_at({0: price}, completion["usage"]) if price else lane.route.cost(completion)
     lane.has_answered = True
-    lane.pace.answered()
     return reply
 
 
-def _wait_or_give_up(lane: _Lane, failure: AttemptFailed, attempts: int) -> float:
+def _may_pass(failure: AttemptFailed, lane: _Lane) -> bool:
+    """Whether another attempt could go better, soon enough."""
+    status = failure.status
+    if _advice(status, str(failure), lane.route.key_name) or (failure.retry_after or 0) > LONGEST_WAIT:
+        return False
+    return status is None or status >= 500 or status in (408, 409, 429)
+
+
+def _wait_or_give_up(lane: _Lane, failure: AttemptFailed, attempts: int, ticket: Ticket) -> float:
     """The seconds before the next attempt."""
     status, retries = failure.status, lane.settings.retries
     said = " ".join(redact(str(failure), also=[lane.route.key_name]).split())[:500].rstrip(".")
@@ -189,18 +200,15 @@ def _wait_or_give_up(lane: _Lane, failure: AttemptFailed, attempts: int) -> floa
             raise CallFailed(problem)
         lane.refusal = f"{problem}. {advice}"
         raise ModelRefused(lane.refusal)
-    if status is not None and status < 500 and status not in (408, 409, 429):
-        raise CallFailed(problem)
     if (failure.retry_after or 0) > LONGEST_WAIT:
         raise CallFailed(f"{problem} (it asks for a wait of {failure.retry_after:.0f} seconds)")
-    jitter = random.uniform(0.75, 1)
-    if status == 429 or failure.retry_after is not None:
-        backoff = min(2 ** (lane.pace.pauses + 1), 30) * jitter
-        lane.pace.slow_down(backoff if failure.retry_after is None else failure.retry_after)
+    if not _may_pass(failure, lane):
+        raise CallFailed(problem)
+    if ticket.end == "limited":
         # While other requests get through, the limit is only tight, and this one's turn will come.
-        wait, hopeless = 0.0, lane.pace.pauses > retries or attempts > 4 * retries
+        wait, hopeless = 0.0, ticket.pauses > retries or attempts > 4 * retries
     else:
-        wait, hopeless = min(2 ** (attempts - 2), 30) * jitter, attempts > retries
+        wait, hopeless = min(2 ** (attempts - 2), 30) * random.uniform(0.75, 1), attempts > retries
     if hopeless:
         raise CallFailed(f"{problem} (tried {attempts} times)" if attempts > 1 else problem)
     return wait

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import random
 import time
 from collections.abc import Callable
 from email.utils import parsedate_to_datetime
@@ -50,7 +51,10 @@ class Pace(Gate):
         self.pauses = 0
         self._width += 1 / self._width
 
-    def slow_down(self, seconds: float) -> None:
+    def slow_down(self, seconds: float | None) -> None:
+        """Pause for as long as the provider asked, or else for longer each time."""
+        if seconds is None:
+            seconds = min(2 ** (self.pauses + 1), 30) * random.uniform(0.75, 1)
         now = time.monotonic()
         if now >= self._resume_at:  # requests that were out together are refused together, and count once
             self.pauses += 1

@@ -3,10 +3,11 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Coroutine, Iterable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing
 from dataclasses import replace
 from datetime import datetime
+from typing import Any, Protocol
 
 from runthrough.errors import InputError
 from runthrough.llm.door import Door
@@ -31,6 +32,15 @@ from runthrough.rehearse.wrap import open_turns, rehearsing
 from runthrough.spec.fixtures import with_fixture
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import RunFolder
+
+
+class Players(Protocol):
+    """Other processes that play a rehearsal's conversations, and hand each to `keep` once."""
+
+    def check(self, rehearsal: "Rehearsal") -> None: ...
+    async def play(
+        self, rehearsal: "Rehearsal", run: RunFolder, queue: Iterable[tuple[str, Slot]], keep: Callable[[Played], None]
+    ) -> None: ...
 
 
 class Rehearsal:
@@ -76,7 +86,7 @@ class Rehearsal:
         self._secrets = Secrets(spec.config, typed)
         self._finished = self._incomplete = 0
 
-    def play(self, run: RunFolder, slots: list[Slot]) -> None:
+    def play(self, run: RunFolder, slots: list[Slot], players: Players | None = None) -> None:
         """Play them into a run that this process holds. On Ctrl-C those under way are kept as `cancelled`."""
         try:
             with (
@@ -86,7 +96,7 @@ class Rehearsal:
             ):
                 self._bar.miniters = 0  # or tqdm learns to skip the updates that count nothing
                 self._bar.dynamic_miniters = False
-                run_sync(self._play_all(slots))
+                run_sync(self._play_all(run, slots, players))
         except KeyboardInterrupt:
             notice(
                 f"Stopped after {self._finished:,} of {len(slots):,} conversations, which are kept. "
@@ -95,19 +105,36 @@ class Rehearsal:
         finally:
             fold(run)
 
-    async def _play_all(self, slots: list[Slot]) -> None:
+    async def _play_all(self, run: RunFolder, slots: list[Slot], players: Players | None) -> None:
         # Random, so that an agent's server never meets an id twice, and cannot tell the scenario from it.
         prefix, digits = secrets.token_hex(6), len(str(len(slots)))
         queue = ((f"{prefix}-{number:0{digits}}", slot) for number, slot in enumerate(slots, 1))
+
+        async def work() -> None:
+            for conversation_id, slot in queue:
+                await self.play_one(conversation_id, slot, self._keep)
+                if not self._finished % 16:
+                    await asyncio.sleep(0)  # `noop` never waits, and Ctrl-C must get a word in
+
+        ticking = asyncio.create_task(self._tick())
+        try:
+            if players:
+                await players.play(self, run, queue, self._keep)
+            else:
+                await self.together(work, min(self.concurrency, len(slots)))
+        finally:
+            ticking.cancel()
+
+    async def together(self, work: Callable[[], Coroutine[Any, Any, None]], count: int) -> None:
+        """Do the work that many times at once, with the door and the agent open."""
         async with AsyncExitStack() as stack:
             for party in self.door, self.agent:
                 if isinstance(party, AbstractAsyncContextManager):
                     await stack.enter_async_context(party)
-            stack.callback(asyncio.create_task(self._tick()).cancel)
             try:
                 async with asyncio.TaskGroup() as group:
-                    for _ in range(min(self.concurrency, len(slots))):
-                        group.create_task(self._work(queue))
+                    for _ in range(count):
+                        group.create_task(work())
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
@@ -119,28 +146,31 @@ class Rehearsal:
             self._bar.set_postfix_str(f"{self._incomplete} incomplete{f', {cost}' * self._uses_models}", refresh=False)
             self._bar.update(0)
 
-    async def _work(self, queue: Iterator[tuple[str, Slot]]) -> None:
-        for conversation_id, slot in queue:
-            began = time.perf_counter()
-            conversation = self._set_up(conversation_id, slot)
-            setup_seconds = time.perf_counter() - began
-            try:
-                await play(conversation, self.agent, self.caller)
-                self._finished += 1
-            except BaseException:
-                conversation.cut("cancelled", "The run was stopped.")
-                raise
-            finally:
-                self._keep(conversation.close(), slot, setup_seconds)
-            if not self._finished % 16:
-                await asyncio.sleep(0)  # `noop` never waits, and Ctrl-C must get a word in
+    async def play_one(
+        self,
+        conversation_id: str,
+        slot: Slot,
+        keep: Callable[[Played], None],
+        new: Callable[..., Conversation] = Conversation,
+    ) -> None:
+        """Play it and hand it to `keep`, even if it is cancelled."""
+        began = time.perf_counter()
+        conversation = self._set_up(conversation_id, slot, new)
+        setup_seconds = time.perf_counter() - began
+        try:
+            await play(conversation, self.agent, self.caller)
+        except BaseException:
+            conversation.cut("cancelled", "The run was stopped.")
+            raise
+        finally:
+            keep(self._finish(conversation.close(), slot, setup_seconds))
 
-    def _set_up(self, conversation_id: str, slot: Slot) -> Conversation:
+    def _set_up(self, conversation_id: str, slot: Slot, new: Callable[..., Conversation]) -> Conversation:
         stage = self.stage
         if fixture := self.fixtures[slot.scenario_id]:
             seeds, now = self._frozen_worlds[fixture.id]
             stage = replace(stage, seeds=seeds, now=now)
-        conversation = Conversation(conversation_id, self.scenarios[slot.scenario_id], stage, slot.trial)
+        conversation = new(conversation_id, self.scenarios[slot.scenario_id], stage, slot.trial)
         if names := self._lacking[slot.scenario_id]:
             conversation.cut(
                 "blocked",
@@ -149,15 +179,17 @@ class Rehearsal:
             )
         return conversation
 
-    def _keep(self, played: Played, slot: Slot, setup_seconds: float) -> None:
+    def _finish(self, played: Played, slot: Slot, setup_seconds: float) -> Played:
         played.replaces, played.setup_seconds = slot.replaces, setup_seconds
         played.set_up = not self._lacking[slot.scenario_id]
         self._secrets.remove_from(played)
-        if played.failure:
-            self._incomplete += 1
-            if (
-                self.stage.alone and open_turns
-            ):  # an agent was left running, and its threads must not pass for another's
-                self.stage = replace(self.stage, alone=False)
+        if played.failure and self.stage.alone and open_turns:
+            # An agent was left running, and its threads must not pass for another's.
+            self.stage = replace(self.stage, alone=False)
+        return played
+
+    def _keep(self, played: Played) -> None:
+        self._finished += played.failure_kind != "cancelled"
+        self._incomplete += bool(played.failure)
         self._journal.add(played)
         self._bar.update()

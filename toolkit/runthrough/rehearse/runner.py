@@ -19,7 +19,7 @@ from runthrough.rehearse.journal import playing, recover
 from runthrough.rehearse.lineup import Lineup, as_written
 from runthrough.rehearse.model_agent import dropped_tools_warning
 from runthrough.rehearse.options import RunOptions
-from runthrough.rehearse.rehearsal import Rehearsal
+from runthrough.rehearse.rehearsal import Players, Rehearsal
 from runthrough.rehearse.resume import Slot, slots_left
 from runthrough.rehearse.values import to_json
 from runthrough.spec.folder import Spec
@@ -29,13 +29,19 @@ from runthrough.store.folders import RunFolder, Store
 from runthrough.store.probe_tables import is_injected
 from runthrough.store.run_tables import FIXTURES, PLAN, RECORDS, RUNS
 
-__all__ = ["describe", "play_run", "recover", "resume_run", "write_plan"]
+__all__ = ["as_planned", "describe", "play_run", "recover", "resume_run", "write_plan"]
 
 MAX_CONVERSATIONS = 5_000_000
 
 
 def play_run(
-    spec: Spec, store: Store, options: RunOptions, *, door: Door | None = None, lineup: Lineup | None = None
+    spec: Spec,
+    store: Store,
+    options: RunOptions,
+    *,
+    door: Door | None = None,
+    lineup: Lineup | None = None,
+    players: Players | None = None,
 ) -> RunFolder:
     """Play each scenario `k` times into a new run. A refusal leaves nothing behind; Ctrl-C keeps what was played.
 
@@ -46,6 +52,8 @@ def play_run(
     run_id = store.run_name(options.name, about=agent_name(options.agent or ""))
     now = spec.config.now or datetime.now(UTC).replace(microsecond=0)
     rehearsal = Rehearsal(spec, options, lineup, now, door or Door(spec.config.models, options.budget))
+    if players:
+        players.check(rehearsal)
     # Trial by trial, so that a run which is stopped early has seen every scenario.
     slots = [Slot(name, trial) for trial in range(1, options.k + 1) for name in rehearsal.scenarios]
     with store.new_run(run_id) as new:
@@ -53,7 +61,7 @@ def play_run(
     run = store.run(run_id)
     try:
         with playing(run):
-            rehearsal.play(run, slots)
+            rehearsal.play(run, slots, players)
     except ModelRefused:  # only a first request can show that a key or a model's name is wrong
         shutil.rmtree(run.path)
         raise
@@ -72,6 +80,7 @@ def resume_run(
     budget: float | None = None,
     timeout: float | None = None,
     door: Door | None = None,
+    players: Players | None = None,
 ) -> RunFolder:
     """Play what a run has left, each conversation once. Grade it first: see `slots_left`.
 
@@ -84,22 +93,10 @@ def resume_run(
         raise InputError(f'"{run_id}" is a probe, so there is nothing to resume. Run runthrough probe again.')
     if agent is None and "…" in run.info["agent"]:
         raise InputError(f"the credentials in {run.info['agent']} were not stored. Give the address with --agent.")
-    settings = json.loads(run.info["settings"])
-    changed = {"agent": agent, "concurrency": concurrency, "timeout": timeout}
-    options = RunOptions(**settings["options"] | {name: value for name, value in changed.items() if value is not None})
-    played = {row["scenario_id"]: row for row in run.read(PLAN).filter(trial=1).iter_rows(named=True)}
-    lineup = _as_planned(Versions(spec), played)
-    rehearsal = Rehearsal(spec, options, lineup, run.info["now"], door or Door(spec.config.models, budget))
-    then = json.loads(run.info["hashes"]) | {"clock": settings["clock"]}
-    changes = [
-        f"the {name}" for name, hash in (rehearsal.hashes | {"clock": clock_of(spec)}).items() if then[name] != hash
-    ]
-    changes += [f"the scenario {id}" for id in played if id not in rehearsal.scenarios]
-    if changes:
-        raise InputError(
-            f'"{run_id}" cannot be resumed, since what it plays has changed: {", ".join(changes[:10])}. '
-            "Undo that, or start a new run."
-        )
+    door = door or Door(spec.config.models, budget)
+    rehearsal = as_planned(spec, run, door, agent=agent, concurrency=concurrency, timeout=timeout)
+    if players:
+        players.check(rehearsal)
     with playing(run):
         slots, standing = slots_left(run, rehearsal.toolbox)
         if standing:
@@ -108,11 +105,31 @@ def resume_run(
                 "called a live tool, or did something that has not been graded."
             )
         if slots:
-            rehearsal.play(run, slots)
+            rehearsal.play(run, slots, players)
     return run
 
 
-def _as_planned(versions: Versions, plan: dict[str, dict[str, Any]]) -> Lineup:
+def as_planned(spec: Spec, run: RunFolder, door: Door, **changed: object) -> Rehearsal:
+    """The rehearsal that the run began as, with these options changed. Refused if it would not play the same."""
+    settings = json.loads(run.info["settings"])
+    options = RunOptions(**settings["options"] | {name: value for name, value in changed.items() if value is not None})
+    played = {row["scenario_id"]: row for row in run.read(PLAN).filter(trial=1).iter_rows(named=True)}
+    lineup = _planned_versions(Versions(spec), played)
+    rehearsal = Rehearsal(spec, options, lineup, run.info["now"], door)
+    then = json.loads(run.info["hashes"]) | {"clock": settings["clock"]}
+    changes = [
+        f"the {name}" for name, hash in (rehearsal.hashes | {"clock": clock_of(spec)}).items() if then[name] != hash
+    ]
+    changes += [f"the scenario {id}" for id in played if id not in rehearsal.scenarios]
+    if changes:
+        raise InputError(
+            f'"{run.run_id}" cannot be resumed, since what it plays has changed: {", ".join(changes[:10])}. '
+            "Undo that, or start a new run."
+        )
+    return rehearsal
+
+
+def _planned_versions(versions: Versions, plan: dict[str, dict[str, Any]]) -> Lineup:
     """Those of a run's versions that would still play as they did."""
     same = []
     for name, row in plan.items():

@@ -1,0 +1,40 @@
+"""Where a command's work is done: in this process, or on the workers of a dask cluster."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NamedTuple
+
+from runthrough.errors import InputError
+from runthrough.llm.door import Door
+from runthrough.spec.folder import Spec
+from runthrough.store.folders import Store
+
+if TYPE_CHECKING:
+    from runthrough.grade.runs import Graders
+    from runthrough.rehearse.rehearsal import Players
+
+
+class Machines(NamedTuple):
+    """The door to models, and whoever does each kind of work in this process's place."""
+
+    door: Door
+    players: "Players | None" = None
+    graders: "Graders | None" = None
+
+
+@contextmanager
+def machines(cluster: str | None, spec: Spec, store: Store, budget: float | None) -> Iterator[Machines]:
+    """`cluster` is a scheduler's address, or `local`. With None, dask is not even imported."""
+    if cluster is None:
+        yield Machines(Door(spec.config.models, budget))
+        return
+    if find_spec("distributed") is None:
+        raise InputError("--cluster needs dask, which is not installed. Install it: pip install 'runthrough[cluster]'")
+    from runthrough.cluster.doors import ClusterDoor
+    from runthrough.cluster.grading import WorkerGraders
+    from runthrough.cluster.rehearsing import WorkerPlayers
+    from runthrough.cluster.workers import workers_at
+
+    with workers_at(cluster, spec, store, budget) as workers:
+        yield Machines(ClusterDoor(spec, workers), WorkerPlayers(spec, workers), WorkerGraders(workers))
