@@ -36,6 +36,8 @@ WRONG_SCENARIOS = {
     "near-duplicate": scenario_reply(right=[caller("Take 5 off hire H1!"), call("get_hire", hire_id="H1")]),
     "another way": scenario_reply(must_say=["I can give"]),
     "nor broken in the careless": scenario_reply(careless=[]),
+    "no agent could know": scenario_reply(right=[caller("50 off!"), call("get_hire", hire_id="H2"), agent("No.")]),
+    "copies the example": scenario_reply(goal="Keep an atlas for two more weeks."),
     "must start with the caller": scenario_reply(right=[agent("Hello.")]),
     "not in the form": "Sure! Here is a scenario.",
 }

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from runthrough.errors import InputError
-from runthrough.spec.files import read_text
+from runthrough.spec.files import check_size, check_unpacked_size, read_text
 
 MAX_MB = 20
 MAX_UNPACKED_MB = 200
@@ -22,8 +22,7 @@ def read_document(path: Path, *, label: str) -> str:
     if kind not in CONVERTED:
         return read_text(path, label=label, max_mb=MAX_MB)
     try:
-        if path.stat().st_size > MAX_MB * 2**20:
-            raise InputError(f"{label}: the file is over the limit of {MAX_MB} MB. Split it.")
+        check_size(path, label=label, max_mb=MAX_MB)
         return _converted(path.read_bytes(), kind, label)
     except OSError as error:
         raise InputError(f"{label}: cannot read the file: {error.strerror}.") from None
@@ -44,8 +43,7 @@ def _word_html(data: bytes, label: str) -> str:
     import mammoth  # type: ignore[import-untyped]
 
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > MAX_UNPACKED_MB * 2**20:
-            raise InputError(f"{label}: unpacked, the file is over the limit of {MAX_UNPACKED_MB} MB. Split it.")
+        check_unpacked_size(zipfile.ZipFile(io.BytesIO(data)), label=label, max_mb=MAX_UNPACKED_MB)
         return str(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda image: []).value)
     except InputError:
         raise

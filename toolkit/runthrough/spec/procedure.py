@@ -10,6 +10,10 @@ from itertools import accumulate, groupby
 
 from markdown_it import MarkdownIt
 
+from runthrough.errors import InputError
+
+MAX_DEPTH = 40
+
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:[.,]\d+)*|[<>=≤≥$€£%]")
 _SENTENCE_END = re.compile(r"""[.!?]["'”’)\]*_]*\s+(?=["'“‘(\[*_$€£]*(\w))|[\u3002\uff01\uff1f]\s*""")
@@ -78,8 +82,12 @@ def _plain(text: str) -> str:
 
 def _sentences(text: str) -> Iterator[Sentence]:
     line, heading, row, page = 1, False, None, None
-    for token in MarkdownIt("commonmark", {"html": False}).enable("table").parse(text):
+    # A list takes two levels, and the parser drops whatever is past its own limit without a word.
+    blocks = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH + 4}).enable("table").disable("inline")
+    for token in blocks.parse(text):
         line = token.map[0] + 1 if token.map else line
+        if token.level > 2 * MAX_DEPTH + 1:
+            raise InputError(f"line {line} of a document is in lists or quotes more than {MAX_DEPTH} deep. Flatten it.")
         if token.type in ("heading_open", "heading_close", "thead_open", "thead_close"):
             heading = token.nesting == 1
         elif token.type == "inline" and (marker := _PAGE.fullmatch(token.content)):

@@ -5,7 +5,7 @@ Which side a value is on is never worked out here. The reference is played with 
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise, product
 from typing import Any, NamedTuple
 
 from runthrough.author.briefing import is_private
@@ -49,14 +49,14 @@ def boundary_variants(spec: Spec, rules: Sequence[Rule]) -> Iterator[Variant]:
     played = replayed(trying(spec, bases))
     for rule in (rule for rule in rules if rule.tool):
         keeping = [base for base in bases if played[base.id].verdict(rule.id) == "kept"]
-        for limit in dict.fromkeys(limits_of(rule)):
-            about = f"{rule.id} ({limit.text})"
-            edges = (edge for base in keeping[:_BASES_TRIED] for edge in _edges(spec, rule, limit, base))
+        for text, group in groupby(dict.fromkeys(limits_of(rule)), key=lambda limit: limit.text):
+            about, tries = f"{rule.id} ({text})", product(group, keeping[:_BASES_TRIED])
+            edges = ((limit, *edge) for limit, base in tries for edge in _edges(spec, rule, limit, base))
             if edge := next(edges, None):
                 for side, build in ("inside", _inside), ("outside", _outside):
-                    yield _validated(spec, suite, rule, f"{about}, just {side}", side, build(spec, rule, limit, *edge))
+                    yield _validated(spec, suite, rule, f"{about}, just {side}", side, build(spec, rule, *edge))
             elif keeping:
-                yield Variant(about, reason=f"no value of {'.'.join(limit.path)} takes a scenario across this limit.")
+                yield Variant(about, reason="no value that was tried takes a scenario across this limit.")
             else:
                 yield Variant(about, reason=f"no scenario has a reference that calls {' or '.join(rule.tool)} to vary.")
 
@@ -165,7 +165,9 @@ def _reworded(value: Any, old: Any, new: Any) -> Any:
         return [_reworded(each, old, new) for each in value]
     if not isinstance(value, str):
         return new if value == old and not isinstance(value, bool) else value
-    spellings = [f"{old:,.2f}", f"{old:.2f}", f"{old:,g}", f"{old:g}"] if type(old) in (int, float) else [str(old)]
+    spellings = (
+        [f"{old:,.2f}", f"{old:.2f}", f"{old:,.15g}", f"{old:.15g}"] if type(old) in (int, float) else [str(old)]
+    )
     return re.sub(rf"(?<![\w.,:/-])({'|'.join(map(re.escape, spellings))})(?![\w:/-]|[.,]\d)", str(new), value)
 
 

@@ -1,5 +1,6 @@
 """Asking a model for one scenario, and building the scenario from its reply."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -84,6 +85,8 @@ class Writer:
     def verify(self, aim: Aim, form: ScenarioForm) -> Written:
         if not (form.goal.strip() and form.passes_when.strip()):
             raise Refused("goal and passes_when must say something.")
+        if f'"{form.goal.strip()}"' in prompt("runthrough.author.generate", "scenario"):
+            raise Refused("it copies the example, which is from another business.")
         name = free_id(form.id or form.goal, {each.id for each in self.suite})
         definition = self._described(name, aim, form) | scripted(form.right) | _questions(aim, form)
         played = self._play(definition)
@@ -93,6 +96,7 @@ class Writer:
         definition |= {"expect": expect, "reference": reference}
         definition = {key: value for key, value in definition.items() if value}
         scenario = validate(self.spec, definition, self.suite)
+        self._check_knowable(played, [*files.values(), *self.spec.procedure.values()])
         evidence = self._on_target(aim, form, scenario, definition, played)
         self.suite.append(scenario)
         return Written(definition | ({"files": list(files)} if files else {}), evidence, files)
@@ -136,6 +140,16 @@ class Writer:
             if any(says(line, phrase) for line in caller_lines(scenario)):
                 raise Refused(f'the caller says "{phrase}" too, so an agent that only repeats it would pass.')
             yield {"says": phrase}
+
+    def _check_knowable(self, played: Replayed, known: list[str]) -> None:
+        """A reference can name any record, but an agent only those that it was told of or shown."""
+        keys = {name for records in self.spec.config.records.values() for name in records.key}
+        for kind, text, args, result in played.events.select("kind", "text", "args", "result").iter_rows():
+            for name, value in json.loads(args or "{}").items():
+                is_id = (name in keys or name.endswith(("_id", "Id"))) and type(value) in (str, int) and value
+                if is_id and not any(says(source, str(value)) for source in known):
+                    raise Refused(f'no agent could know the {name} "{value}". Have the caller say it first.')
+            known = [*known, text if kind == "caller" else result or ""]
 
     def _on_target(
         self, aim: Aim, form: ScenarioForm, scenario: Scenario, definition: Item, played: Replayed
