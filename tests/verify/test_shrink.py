@@ -106,7 +106,7 @@ def test_a_wrapped_live_tool_that_only_a_shorter_conversation_reaches_is_not_run
     project = make_project(
         {
             "agents.py": agent,
-            "rules.yaml": "rules: [{id: kind, text: Be kind., source: {asked: x}, each: message, must: text != 'No.'}]",
+            "rules.yaml": "rules: [{id: kind, text: Yes., source: {asked: x}, each: message, must: text != 'No.'}]",
             "scenarios.yaml": "scenarios: [{id: ask, opening: Hello., script: [Please., 'Well?'], expect: {says: see}}]",
         }
     )
