@@ -3,13 +3,13 @@
 import asyncio
 import functools
 import inspect
-from collections.abc import NEVER_LIVE, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar, overload
 
 from runthrough.errors import did_you_mean
-from runthrough.rehearse.conversation import Call
+from runthrough.rehearse.conversation import NEVER_LIVE, Call
 from runthrough.rehearse.failures import CutOff, ToolError
 from runthrough.rehearse.threads import DaemonExecutor
 from runthrough.rehearse.turn import LINGER_SECONDS, Turn, hand_over, named_arguments
