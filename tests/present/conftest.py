@@ -96,7 +96,7 @@ class Desk(Shop):
 
     @staticmethod
     def page(run, **options):
-        return Page(run.report(**options).read_text(encoding="utf-8"))
+        return Page(run.report("customer", **options).read_text(encoding="utf-8"))
 
     @staticmethod
     def shown(thing):

@@ -187,7 +187,7 @@ def test_the_report_shows_planted_mistakes_unbreakable_rules_holes_and_bounds(cl
     project = clinic({"adult": RULES["adult"], "always": {"must": "args.dose >= 0 or args.dose < 0"}})
     run = project.rehearse("scripted:nurse", k=5)
     project.probe()
-    page = run.report().read_text("utf-8")
+    page = run.report("customer").read_text("utf-8")
     assert page.count("The agent did not do this.") == 1
     assert "was caught breaking this rule" not in page
     assert "1 rule could not be broken by any planted mistake" in page

@@ -19,6 +19,7 @@ from runthrough.verbs.drafting import Drafting
 from runthrough.verbs.exploring import Exploring
 from runthrough.verbs.golden import Golden
 from runthrough.verbs.proving import Proving
+from runthrough.verbs.reporting import Reporting
 from runthrough.verbs.scanning import Scanning
 from runthrough.verbs.shaping import Shaping
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from runthrough.traces.sources import Sources
 
 
-class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring):
+class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring, Reporting):
     """A folder with a `runthrough.yaml`. Its files are read afresh by each call, so edits take effect at once."""
 
     def __init__(self, root: AnyPath = ".") -> None:

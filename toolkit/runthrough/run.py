@@ -118,24 +118,22 @@ class Run:
         return view_conversation(self.project.spec, self.store, self.folder, conversation_id)
 
     def sections(self, probe: "Probes" = None) -> "Report":
-        """The report's sections, each of which shows itself in a notebook."""
+        """The customer report's sections, each of which shows itself in a notebook."""
         from runthrough.present.report import Report
 
         spec = self.project.spec
         return Report(spec, self.store, self.folder, self._probes(spec, probe))
 
     def report(
-        self, audience: str = "customer", *, probe: "Probes" = None, output: str | PathLike[str] | None = None
+        self,
+        audience: str | None = None,
+        *,
+        probe: "Probes" = None,
+        output: str | PathLike[str] | None = None,
+        notebook: str | PathLike[str] | None = None,
     ) -> Path:
-        """Write the report as one static file, beside `results.json` or at `output`, and return its path."""
-        from runthrough.present.report import write_customer_report
-
-        if audience != "customer":
-            raise InputError(f'there is no report for the audience "{audience}". Choose customer.')
-        spec = self.project.spec
-        file = Path(output) if output else self.reports / "customer-report.html"
-        write_customer_report(spec, self.store, self.folder, self._probes(spec, probe), file)
-        return file
+        """Write the `engineer` (the default) or `customer` report on this run, as `Project.report` does."""
+        return self.project.report(audience, run=self, probe=probe, output=output, notebook=notebook)
 
     def judge(self, spec: Spec, named: str | None) -> str | None:
         """The judge that may be sent this run's text. Production text goes only to one that is named for it."""

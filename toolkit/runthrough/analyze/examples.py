@@ -35,9 +35,18 @@ where kind = 'rule' and verdict != 'unknown' and scenario_id is not null
 group by all order by broken desc, scenario_id
 """
 
-_SETBACKS = """
-select scenario_id, conversation_id, failure_kind, why from results where outcome != 'passed'
-qualify row_number() over (partition by scenario_id order by outcome != 'failed', outcome != 'incomplete', trial) = 1
+_DECIDING = """
+select scenario_id, conversation_id, failure_kind, why, outcome from results
+qualify row_number() over (
+    partition by scenario_id order by outcome != 'failed', outcome != 'incomplete', outcome = 'passed', trial
+) = 1
+order by outcome != 'failed', outcome = 'passed', not critical, scenario_id
+"""
+
+_FINDINGS = """
+select conversation_id, rule_id, kind, verdict, seq, why, hard is false as soft
+from scores left join rules using (rule_id) where list_contains($ids::varchar[], conversation_id) and verdict != 'kept'
+order by soft, verdict, seq nulls last, position, rule_id
 """
 
 
@@ -65,4 +74,14 @@ def rule_scenarios(store: Store, run: RunFolder) -> pl.DataFrame:
 
 def scenario_examples(store: Store, run: RunFolder) -> pl.DataFrame:
     """For each scenario that did not pass, the conversation that decided its outcome."""
-    return query(store, _SETBACKS, runs=[run])
+    return query(store, _DECIDING, runs=[run]).filter(pl.col("outcome") != "passed").drop("outcome")
+
+
+def scenario_conversations(store: Store, run: RunFolder) -> pl.DataFrame:
+    """For each scenario that was started, the conversation that decided its `outcome`. Failures come first."""
+    return query(store, _DECIDING, runs=[run]).drop_nulls("conversation_id")
+
+
+def conversation_findings(store: Store, run: RunFolder, ids: Sequence[str]) -> pl.DataFrame:
+    """Each rule and expectation that these conversations did not keep, the gravest first. `why` is not masked."""
+    return query(store, _FINDINGS, {"ids": list(ids)}, runs=[run])

@@ -12,7 +12,9 @@ from runthrough.analyze.summary import scenario_results, summarize
 from runthrough.errors import InputError
 from runthrough.rehearse.tools import load_tools
 from runthrough.spec.folder import Spec
+from runthrough.spec.versions import Versions
 from runthrough.store.folders import RunFolder, Store
+from runthrough.store.run_tables import PLAN
 
 
 class Item(NamedTuple):
@@ -35,7 +37,7 @@ def open_items(
     items = [*_of_run(spec, store, run), *_of_rules(spec, store, run, probes), *found]
     if run.info["origin"] == "rehearsal":
         items += [*_of_scenarios(store, run), *_of_changes(spec, run), *_of_probes(run, probes)]
-        items += [*_of_live_tools(spec, store, run), *_of_production(store)]
+        items += [*_of_live_tools(spec, store, run), *_of_production(store), *_of_versions(spec, run)]
     return pl.DataFrame(items, _COLUMNS, orient="row")
 
 
@@ -83,6 +85,15 @@ def _of_changes(spec: Spec, run: RunFolder) -> Iterator[Item]:
             yield Item("stale" if change == "changed" else change, "part", part)
         else:
             yield Item(change if change == "not_played" else f"scenario_{change}", "scenario", scenario)
+
+
+def _of_versions(spec: Spec, run: RunFolder) -> Iterator[Item]:
+    versions, played = Versions(spec), dict(run.read(PLAN, "scenario_id", "version").iter_rows())
+    for latest in (own[-1] for name in versions.moves if (own := versions.of(name))):
+        if latest.state == "awaiting_review":
+            yield Item("awaiting_review", "scenario", latest.id)
+        if latest.state != "archived" and latest.number > played.get(latest.id, latest.number):
+            yield Item("newer_draft", "scenario", latest.id)
 
 
 def _of_probes(run: RunFolder, probes: Sequence[RunFolder]) -> Iterator[Item]:

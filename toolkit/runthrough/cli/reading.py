@@ -1,5 +1,6 @@
 """`coverage`, `report` and `sql`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -47,14 +48,28 @@ def coverage(
 
 def report(
     context: typer.Context,
-    audience: Annotated[Literal["customer"], typer.Option(help="Who will read it.")] = "customer",
+    audience: Annotated[
+        Literal["engineer", "customer"] | None, typer.Option(help="Who will read it.  [default: engineer]")
+    ] = None,
     run: RunName = None,
     probe: Probes = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Where to write it.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Where to write it. A .pdf is a PDF.")
+    ] = None,
+    notebook: Annotated[Path | None, typer.Option(metavar="FILE", help="Make it from this notebook of yours.")] = None,
+    copy_notebook: Annotated[
+        bool, typer.Option("--copy-notebook", help="Only copy the report's notebook into the project, to edit.")
+    ] = False,
     project: ProjectDir = None,
 ) -> None:
-    """Write a report as one static file, and print its path."""
-    print(open_project(context, project).run(run).report(audience, probe=probe or None, output=output))
+    """Write a report as one file, and print its path."""
+    opened = open_project(context, project)
+    if copy_notebook:
+        print(opened.copy_report_notebook(audience or "engineer"))
+        return
+    # nbconvert loads this optional checker of jsonschema's, which is slow to import and checks nothing in a notebook.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    print(opened.report(audience, run=run, probe=probe or None, output=output, notebook=notebook))
 
 
 def sql(

@@ -135,6 +135,16 @@ ADVICE = {
         "{n} [rule is a draft|rules are drafts] awaiting review",
         "Have the procedure's owner read each beside its sentence, and approve or correct it.",
     ),
+    "awaiting_review": Advice(
+        "review",
+        "{n} [scenario has|scenarios have] a version awaiting review",
+        "Have each read, then publish it or send it back. Rehearse what is published.",
+    ),
+    "newer_draft": Advice(
+        "review",
+        "{n} [scenario has|scenarios have] a newer version than the one played",
+        "The results are of the earlier version. Ask what was changed, and rehearse the newer one if it matters.",
+    ),
     "wrong_quote": Advice(
         "review",
         "{n} [quote is|quotes are] not in the document named",

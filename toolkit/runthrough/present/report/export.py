@@ -1,40 +1,59 @@
-"""Running a report notebook, and turning it into a page with nbconvert."""
+"""From a report's notebook to its file, through nbconvert."""
 
-import ast
-import json
-from collections.abc import Mapping
+import base64
+import hashlib
+import os
 from pathlib import Path
-from typing import Any
 
-from markdown_it import MarkdownIt
+from markupsafe import escape
 
-from runthrough.present.display import TEMPLATE, Html
+from runthrough.present import flow_graph
+from runthrough.present.display import TEMPLATE
+from runthrough.present.report.cells import cell_html
+from runthrough.present.report.engineer import EngineerReport
+from runthrough.present.report.notebooks import PAGES, Template
+from runthrough.present.report.sections import Report
+from runthrough.spec.files import write_text
+
+_PARAMETERS = """
+import altair, runthrough as rt
+altair.renderers.enable("svg")
+project = rt.open({root!r})
+run = {run!r} and project.run({run!r})
+report = project.sections({audience!r}, run=run, probe={probes!r})
+"""
 
 
-def export(notebook: Path, parameters: Mapping[str, object], *, title: str) -> str:
-    """The page. `parameters` take the place of the cell tagged `parameters`.
-
-    Cells run in this process, in a namespace of their own, so no kernel or Jupyter setting plays a part.
-    """
+def write_report(template: Template, report: EngineerReport | Report, file: Path | None) -> Path:
+    """By default the file goes beside the run's `results.json`."""
     from nbconvert.exporters.templateexporter import TemplateExporter
-    from nbformat import v4
 
-    document = v4.to_notebook_json(json.loads(notebook.read_bytes()))  # type: ignore[no-untyped-call]
-    names = dict(parameters)
-    for cell in document.cells:
-        if cell.cell_type == "code" and "parameters" not in cell.metadata.get("tags", []):
-            shown = _value(cell.source, names, notebook.name)
-            data = [{"text/html": shown.markup}] if isinstance(shown, Html) else []
-            cell.outputs = [v4.new_output("display_data", each) for each in data]  # type: ignore[no-untyped-call]
+    from runthrough.present.report.running import run_here, run_in_kernel
+
+    spec, facts = report.spec, report.facts
+    run, probes = (facts.run.run_id, [probe.run_id for probe in facts.probes]) if facts else (None, [])
+    document = template.document
+    if template.curated:
+        run_here(document, report)
+    else:
+        parameters = _PARAMETERS.format(root=str(spec.root), run=run, audience=template.audience, probes=probes)
+        run_in_kernel(document, template.file.resolve(), parameters)
+    resources = {"title": spec.config.name, "audience": template.audience}
+    if template.audience == "engineer":
+        script = flow_graph.SCRIPT + (TEMPLATE / "engineer.js").read_text(encoding="utf-8")
+        allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        resources |= {"script": script, "script_hash": allowed, "graph_style": flow_graph.STYLE}
     exporter = TemplateExporter(  # type: ignore[no-untyped-call]
-        template_paths=[str(TEMPLATE)], template_file="index.html.j2", filters={"markdown": MarkdownIt().render}
+        template_paths=[str(TEMPLATE)],
+        template_file="index.html.j2",
+        filters={"cell_html": lambda cell: cell_html(cell, template.file)},
     )
-    return exporter.from_notebook_node(document, {"title": title})[0]
+    page = exporter.from_notebook_node(document, resources)[0].replace(str(escape(f"{spec.root}{os.sep}")), "")
+    file = file or spec.root / "reports" / (run or "") / PAGES[template.audience]
+    if file.suffix.lower() == ".pdf":
+        from runthrough.present.report.pdf import as_pdf
 
-
-def _value(source: str, names: dict[str, Any], file: str) -> object:
-    """Run a cell, and give the value of its last line as a notebook does."""
-    cell = ast.parse(source, file)
-    last = cell.body.pop() if cell.body and isinstance(cell.body[-1], ast.Expr) else None
-    exec(compile(cell, file, "exec"), names)
-    return eval(compile(ast.Expression(last.value), file, "eval"), names) if isinstance(last, ast.Expr) else None
+        write_text(file, as_pdf(page))
+    else:
+        write_text(file, page)
+    return file

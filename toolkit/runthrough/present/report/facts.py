@@ -8,13 +8,17 @@ from typing import Any
 import polars as pl
 
 from runthrough.analyze import coverage, examples, injected
+from runthrough.analyze.knowledge import KnowledgeCoverage, knowledge_coverage
 from runthrough.analyze.open_items import Item, open_items
 from runthrough.analyze.procedure import procedure_coverage
+from runthrough.analyze.signoff import Signoff, signoff_status
 from runthrough.analyze.statistics_of_runs import rule_bounds
 from runthrough.analyze.summary import summarize
 from runthrough.errors import InputError
 from runthrough.grade.basis import Basis
 from runthrough.present.page import at_most
+from runthrough.present.words import suite_lines
+from runthrough.spec.fixtures import with_scenarios
 from runthrough.spec.folder import Spec
 from runthrough.spec.scenarios import Scenario
 from runthrough.store.folders import RunFolder, Store
@@ -68,6 +72,28 @@ class Facts:
         return procedure_coverage(self.spec)
 
     @cached_property
+    def signoffs(self) -> list[Signoff]:
+        return signoff_status(self.spec, self.store, self.run)
+
+    def opened_since(self, signed: Signoff) -> bool:
+        then = {(item["kind"], item["subject"]) for item in signed.open_items}
+        return not then.issuperset(self.open_items.select("kind", "subject").rows())
+
+    @cached_property
+    def knowledge(self) -> KnowledgeCoverage:
+        """What the questions of the scenarios that this run played touch."""
+        return knowledge_coverage(with_scenarios(self.spec, list(self.scenarios.values())))
+
+    @property
+    def left_out(self) -> int:
+        """How many records of an import could not be read."""
+        return int(json.loads(self.run.info["settings"] or "{}").get("left_out", 0))
+
+    @property
+    def suite_score(self) -> list[str]:
+        return suite_lines(self.summary.suite) if self.summary.suite else []
+
+    @cached_property
     def wrong_quotes(self) -> dict[tuple[str | None, str], str]:
         """What is wrong, by the rule or scenario that quotes and the quote's place."""
         return {(each.subject, each.where): each.message for each in wrong_quotes(self.spec)}
@@ -88,6 +114,10 @@ class Facts:
             found.append(Item("noop_untried"))
         found += [Item("noop_passes", "scenario", name) for name, how in (self.noop or {}).items() if how == "passed"]
         return open_items(self.spec, self.store, self.run, self.probes, [*found, *self._found_by_injecting()])
+
+    @property
+    def out_of_date(self) -> bool:
+        return bool(self.open_items["kind"].is_in(["stale", "unreadable", "scenario_changed"]).any())
 
     @cached_property
     def bounds(self) -> dict[str, dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,10 @@ _PARTS = {
     "tools": "The tools",
     "records": "The simulated records",
     "procedure": "The written procedure",
+    "knowledge": "The knowledge documents",
+    "caller": "The simulated caller",
+    "clock": "The simulated date and time",
+    "suite": "The suite",
 }
 Row = dict[str, Any]
 
@@ -37,18 +41,17 @@ class Report:
     """A run and its probes, both graded by today's rules. Each method gives a section that shows itself."""
 
     def __init__(self, spec: Spec, store: Store, run: RunFolder, probes: Sequence[RunFolder]) -> None:
-        self.facts = Facts(spec, store, run, probes)
+        self.spec, self.facts = spec, Facts(spec, store, run, probes)
 
     def title(self) -> Html:
-        config, started = self.facts.spec.config, self.facts.run.info["started_at"]
-        started, today = (f"{day.day} {day:%B %Y}" for day in map(config.in_zone, (started, datetime.now(UTC))))
+        started, today = dates(self.spec, self.facts.run)
         return self._render("title", started=started, today=today)
 
     def summary(self) -> Html:
-        return self._render("summary", items=self._items, most=MOST_CAUGHT)
+        return self._render("summary", items=self.items, most=MOST_CAUGHT)
 
     def open_items(self) -> Html:
-        return self._render("open_items", items=self._items)
+        return self._render("open_items", items=self.items)
 
     def rules(self) -> Html:
         facts = self.facts
@@ -109,14 +112,14 @@ class Report:
         )
 
     def sign_off(self) -> Html:
-        return self._render("sign_off", items=self._items)
+        return self._render("sign_off", items=self.items, day=_day)
 
     @cached_property
     def _rules(self) -> dict[str, Row]:
         return {row["rule_id"]: row for row in self.facts.rules.iter_rows(named=True)}
 
     @cached_property
-    def _items(self) -> list[Row]:
+    def items(self) -> list[Row]:
         """The open items, one for each kind."""
         kinds = self.facts.open_items.partition_by("kind", as_dict=True)
         order = list(ADVICE)
@@ -143,7 +146,7 @@ class Report:
         subject: str = item["subject"]
         match item["about"]:
             case "scenario":
-                return self.facts.names[subject]
+                return self.facts.names.get(subject, subject)
             case "part":
                 return _PARTS[subject]
             case "run":
@@ -154,6 +157,17 @@ class Report:
         facts = self.facts
         shared = {"facts": facts, "config": facts.spec.config, "info": facts.run.info, "summary": facts.summary}
         return render(template, **shared, rules=list(self._rules.values()), rule_by_id=self._rules, **values)
+
+
+def dates(spec: Spec, run: RunFolder | None) -> tuple[str, str]:
+    """The day of the run, and today."""
+    now = datetime.now(UTC)
+    started, today = map(spec.config.in_zone, (run.info["started_at"] if run else now, now))
+    return _day(started), _day(today)
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%B %Y}"
 
 
 def _sources(spec: Spec, rule: Rule) -> set[str]:
