@@ -100,11 +100,11 @@ def test_a_new_answer_is_not_settled_by_the_old_ones_words(shop):
         [
             edits.AddScenario(scenario={"id": "asks", "opening": "hours", "questions": question}),
             truth(scenario="asks", field="answer", value="5 days"),
-            truth(scenario="asks", field="evidence", value="help/shipping.md"),
+            truth(scenario="asks", field="evidence", value="articles/shipping.md"),
         ]
     )
     [planted] = shop.spec.scenarios[-1].questions
-    assert (planted.answer, planted.says, planted.passage) == ("5 days", [], ["help/shipping.md"])
+    assert (planted.answer, planted.says, planted.passage) == ("5 days", [], ["articles/shipping.md"])
 
 
 ROWS = [{"id": "007", "paid": 1.5, "day": "2026-01-25"}, {"id": "008", "paid": 2.5, "day": "2026-02-03"}]

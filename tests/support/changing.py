@@ -1,10 +1,13 @@
 """A made-up shop with declared tools, a corpus, and an agent that counts its calls."""
 
+import subprocess
+import sys
+
 SHOP = {
     "runthrough.yaml": """
         name: Shop
         procedure: [procedure.md]
-        knowledge: [help]
+        knowledge: [articles]
         now: 2026-03-10T09:00:00
         agent: scripted:clerk
         records:
@@ -12,8 +15,8 @@ SHOP = {
           people: {file: people.jsonl, key: person}
     """,
     "procedure.md": "Never refund more than 200. Shipping takes 5 days. Be polite.\n",
-    "help/shipping.md": "# Shipping\n\nParcels arrive within 5 days.\n",
-    "help/warranty.md": "# Warranty\n\nThe warranty lasts 24 months.\n",
+    "articles/shipping.md": "# Shipping\n\nParcels arrive within 5 days.\n",
+    "articles/warranty.md": "# Warranty\n\nThe warranty lasts 24 months.\n",
     "orders.csv": "order_id,item,paid,refunded,person\nA1,kettle,40,0,P1\nA2,desk,150,0,P2\nA3,lamp,90,0,P1\n",
     "people.jsonl": '{"person": "P1", "blocked": false}\n{"person": "P2", "blocked": false}\n',
     "tools.yaml": """
@@ -130,3 +133,26 @@ def rewrite(project, name, old, new):
     text = (project.root / name).read_text()
     assert old in text
     (project.root / name).write_text(text.replace(old, new))
+
+
+_KILLED = """
+import os, pathlib, sys
+import runthrough as rt
+
+project, renames = rt.open(sys.argv[1]), []
+
+def watch(event, arguments):
+    if event == "os.rename" and pathlib.Path(arguments[1]).is_relative_to(project.root):
+        renames.append(arguments[1])
+        if {dies}:
+            os._exit(9)
+
+sys.addaudithook(watch)
+{call}
+"""
+
+
+def killed(project, call, *, at_rename=None, at_file=None):
+    """Make the call in a process that dies, with no clean-up, just before its Nth rename or the one to that file."""
+    dies = f"len(renames) == {at_rename}" if at_rename else f"renames[-1].endswith({at_file!r})"
+    return subprocess.run([sys.executable, "-c", _KILLED.format(call=call, dies=dies), project.root]).returncode == 9

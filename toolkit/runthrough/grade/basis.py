@@ -58,6 +58,7 @@ class Basis:
     """Today's rules, and for each scenario played the version that its conversations can be graded by."""
 
     def __init__(self, spec: Spec, run: RunFolder) -> None:
+        vars(run).pop("info", None)  # a notebook may hold the run from before a redo
         self.spec, self.run = spec, run
         self.plan = run.read(PLAN)
 
@@ -96,12 +97,20 @@ class Basis:
         )
 
     @cached_property
-    def hash(self) -> str:
-        graded = [
-            each.model_dump(mode="json", include=_GRADED, exclude_defaults=True) for each in self.scenarios.values()
-        ]
-        return digest(self.rules.drop("run_id").rows(), graded, *self._knowledge())
+    def truths(self) -> dict[str, str]:
+        """For each scenario, a hash of what it alone is graded by."""
+        return {
+            name: digest(
+                each.model_dump(mode="json", include=_GRADED, exclude_defaults=True), each.questions and self._knowledge
+            )
+            for name, each in self.scenarios.items()
+        }
 
+    @cached_property
+    def hash(self) -> str:
+        return digest(self.rules.drop("run_id").rows(), self.truths, self._knowledge)
+
+    @cached_property
     def _knowledge(self) -> list[str]:
         """Read only where a verdict can depend on it."""
         asks = any(each.questions for each in self.scenarios.values())

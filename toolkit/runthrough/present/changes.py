@@ -1,4 +1,4 @@
-"""How edits show themselves, in a terminal and in a notebook."""
+"""How edits and staleness show themselves, in a terminal and in a notebook."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 
 from runthrough.present.page import Page
-from runthrough.present.words import count
+from runthrough.present.words import count, some
 from runthrough.shape.edits.preview import Preview
+from runthrough.shape.redo import dollars, needs_leave
 from runthrough.shape.undo import Applied
 
 _FLIPS_SHOWN = 20
@@ -45,3 +46,37 @@ class PreviewPage(_WithDiff, Preview):
 class AppliedPage(_WithDiff, Applied):
     def parts(self) -> Iterator[str | pl.DataFrame]:
         yield from filter(None, [*self.summary, self.diff.rstrip(), *self.notes])
+
+
+@dataclass(repr=False)
+class StatusPage(Page):
+    """The rows of `status`, or those that `redo` has `done`. Scenarios with the same reason share a line."""
+
+    frame: pl.DataFrame
+    done: bool = False
+
+    def parts(self) -> Iterator[str | pl.DataFrame]:
+        rows = self.frame
+        if rows.is_empty():
+            yield "Nothing is stale."
+            return
+        groups = rows.partition_by("run_id", "action", "why", maintain_order=True)
+        yield pl.DataFrame(
+            {
+                "run": group["run_id"][0],
+                "action": group["action"][0],
+                "scenarios": some(group["scenario_id"].drop_nulls().to_list(), most=4) or "all",
+                "conversations": group["conversations"].sum(),
+                "cost": "unknown" if group["cost"].has_nulls() else dollars(group["cost"].sum()),
+                "why": group["why"][0],
+            }
+            for group in groups
+        )
+        played = count(int(rows.filter(action="replay")["conversations"].sum()), "conversation")
+        if self.done:
+            yield (
+                f"Redone, with {played} to play." if rows.filter(action="replay").height else "Redone, playing nothing."
+            )
+        else:
+            asks = f" It asks first, since it would {acts}." if (acts := needs_leave(rows)) else ""
+            yield f"runthrough redo would play {played}, and grade again.{asks}"

@@ -14,6 +14,7 @@ import polars as pl
 from runthrough.errors import InputError
 from runthrough.rehearse.played import Played
 from runthrough.store.folders import Folder, RunFolder, Store
+from runthrough.store.generations import take_places
 from runthrough.store.run_tables import CHANGES, CONVERSATIONS, EVENTS, REPLACED, USAGE
 from runthrough.store.table import Table
 from runthrough.store.transcript import events_frame
@@ -68,6 +69,7 @@ class StillPlaying(InputError):
 
 def recover(store: Store) -> None:
     """Fold the journals of killed runs. A run that is still playing is left alone."""
+    take_places(store)
     for journal in store.path.glob(f"runs/[!.]*/{_JOURNAL}"):
         with suppress(StillPlaying), playing(RunFolder(journal.parent), wait=0):
             pass

@@ -12,6 +12,7 @@ from runthrough.spec.rules import Rule, Waiver
 from runthrough.spec.scenarios import Scenario
 from runthrough.spec.seeds import Seeds, read_seeds
 from runthrough.spec.suites import Schedule, Suite
+from runthrough.spec.transaction import settle
 from runthrough.spec.yaml import Place, read_yaml
 
 CONFIG_FILE = "runthrough.yaml"
@@ -28,6 +29,7 @@ class Spec:
             raise InputError(
                 f"{root} has no {CONFIG_FILE}. Name the project's folder, or start one: runthrough init DIR"
             )
+        settle(self.root)
 
     @cached_property
     def config(self) -> Config:

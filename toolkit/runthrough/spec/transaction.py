@@ -12,10 +12,11 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
-from runthrough.spec.files import write_text
+from runthrough.spec.files import remove_half_written, write_text
 
 FOLDER = Path("data", "edits")
 _PENDING = FOLDER / ".pending"
+_STAGING = FOLDER / ".staging"
 
 
 class Rewrite(NamedTuple):
@@ -39,9 +40,18 @@ def edit_lock(root: Path) -> AbstractContextManager[object]:
     return FileLock(root / "data" / "edit.lock", is_singleton=True)
 
 
+def replace_all(root: Path, contents: Mapping[str, bytes]) -> None:
+    """Write these files as one change, of which no log is kept."""
+    with edit_lock(root):
+        _roll_back(root)
+        rewrites = {path: Rewrite(content(root / path), after) for path, after in contents.items()}
+        commit(root, rewrites, _STAGING.name, lambda folder: None)
+        shutil.rmtree(root / _STAGING)
+
+
 def commit(root: Path, rewrites: Rewrites, name: str, describe: Callable[[Path], None]) -> None:
     """Make the change, and keep it as `data/edits/NAME` with whatever `describe` adds. Hold `edit_lock`."""
-    staged = root / FOLDER / ".staging"
+    staged = root / _STAGING
     shutil.rmtree(staged, ignore_errors=True)
     write_text(staged / "files.json", json.dumps(list(rewrites)))
     for number, rewrite in enumerate(rewrites.values()):
@@ -82,7 +92,8 @@ def _roll_back(root: Path) -> None:
     for path, rewrite in rewrites_in(pending).items():
         if content(root / path) == rewrite.after:  # anything else was never written, or has been edited by hand
             _put(root / path, rewrite.before)
-    shutil.rmtree(pending.rename(pending.with_name(".staging")))
+        remove_half_written((root / path).resolve())
+    shutil.rmtree(pending.rename(root / _STAGING))
 
 
 def _put(file: Path, held: bytes | None) -> None:

@@ -5,11 +5,16 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from runthrough.errors import InputError
 from runthrough.verbs.base import Verbs
 
 if TYPE_CHECKING:
     from runthrough.present.changes import AppliedPage, PreviewPage
+    from runthrough.run import Run
     from runthrough.shape.edits import Edits
+    from runthrough.shape.status import Stale
+
+_REPORTS = {"customer-report.html": "customer", "report.html": "engineer"}
 
 
 class Changing(Verbs):
@@ -46,5 +51,108 @@ class Changing(Verbs):
 
         return log(self._project.root)
 
+    def status(self, run: "Run | str | None" = None) -> pl.DataFrame:
+        """A row for each stale thing, with why and what redoing it would cost. It changes nothing.
+
+        It looks at `run`, else at every import and the latest rehearsal of each agent.
+        """
+        from runthrough.shape.status import status
+
+        return status(self._stale(run))
+
+    def redo(
+        self,
+        run: "Run | str | None" = None,
+        *,
+        again: bool = False,
+        yes: bool | Callable[[str], bool] = False,
+        budget: float | None = None,
+        agent: str | None = None,
+    ) -> pl.DataFrame:
+        """Play and grade what `status` lists, refresh the same runs and their reports, and return those rows.
+
+        `again` plays all of one rehearsal, by default the latest. Spending money or running a live tool needs
+        `yes`, which may be a function that is given the question. `agent` is for an address with credentials.
+        """
+        from filelock import FileLock
+
+        from runthrough.llm.door import Door
+        from runthrough.shape.redo import Replay, needs_leave, probe_again
+        from runthrough.shape.status import status
+        from runthrough.store.probe_tables import is_injected
+
+        project = self._project
+        with FileLock(project.store.path / "redo.lock"):
+            looked_at = self._stale(run, again=again)
+            rows, stale = status(looked_at), [each for each in looked_at if each.rows]
+            door = Door(project.spec.config.models, budget)
+            rehearsals = (each for each in stale if not (each.production or is_injected(each.run)))
+            replays = {each: Replay(each, door, agent) for each in rehearsals if each.moves_on}
+            door.preflight(*(each.paid_judge for each in stale))
+            if (acts := needs_leave(rows)) and not (yes(f"This would {acts}.") if callable(yes) else yes):
+                raise InputError(f"nothing was redone, since it would {acts}. To go ahead, give --yes (yes=True).")
+            for each in stale:
+                finished = replays[each].play() if each in replays else True
+                if is_injected(each.run) and each.rows[0].action == "replay":
+                    probe_again(each)
+                self._opened(each).grade(each.spec, None, door if each.paid_judge else None)
+                if not finished:
+                    rows = rows.head(sum(len(done.rows) for done in stale[: stale.index(each) + 1]))
+                    break
+            for each in looked_at:
+                self._refresh_reports(self._opened(each), redone=bool(stale))
+        return rows
+
+    def save_env(self, name: str) -> "AppliedPage":
+        """Keep the records, the clock, the tools and the suite under `environments/NAME/`."""
+        from runthrough.present.changes import AppliedPage
+        from runthrough.shape.env import save
+
+        return AppliedPage(**vars(save(self._project.spec, name)) | {"diff": ""})
+
+    def use_env(self, name: str) -> "AppliedPage":
+        """Switch to a saved environment. Work that none holds is first saved as `unsaved-N`."""
+        from runthrough.present.changes import AppliedPage
+        from runthrough.shape.env import use
+
+        return AppliedPage(**vars(use(self._project.spec, name)) | {"diff": ""})
+
+    @property
+    def environments(self) -> pl.DataFrame:
+        """A row for each saved environment. It is `in_use` if the project is exactly as it was saved."""
+        from runthrough.shape.env import environments
+
+        return environments(self._project.spec)
+
+    def _stale(self, run: "Run | str | None", *, again: bool = False) -> list["Stale"]:
+        from runthrough.rehearse.journal import recover
+        from runthrough.shape.status import Stale, current_runs
+        from runthrough.store.probe_tables import is_injected
+
+        project = self._project
+        spec, store = project.spec, project.store
+        recover(store)
+        if run is not None:
+            folders = [store.run(run if isinstance(run, str) else run.run_id)]
+        else:
+            folders = [project.run().folder] if again else current_runs(store)
+        if again and (folders[0].info["origin"] == "production" or is_injected(folders[0])):
+            raise InputError(f'no agent played "{folders[0].run_id}", so it cannot be run again. Name a rehearsal.')
+        return [Stale(spec, store, folder, again=again) for folder in folders]
+
+    def _opened(self, stale: "Stale") -> "Run":
+        from runthrough.run import Run
+
+        return Run(self._project, self._project.store.run(stale.run.run_id))
+
+    def _refresh_reports(self, run: "Run", *, redone: bool) -> None:
+        """Write again those that are there. Reading a run may have graded it again since they were written."""
+        graded = (run.folder.grading() or run.folder).path.stat().st_mtime
+        written = [file.name for file in run.reports.glob("*.*") if redone or file.stat().st_mtime < graded]
+        for name in filter(_REPORTS.get, written):
+            run.report(_REPORTS[name])
+        junit, markdown = (run.reports / name if name in written else None for name in ("junit.xml", "summary.md"))
+        self._project.write_for_ci(run, junit=junit, markdown=markdown)
+
     def _tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
-        return super()._tables() | {"edits": lambda: self.edits}
+        return super()._tables() | {"edits": lambda: self.edits, "environments": lambda: self.environments}

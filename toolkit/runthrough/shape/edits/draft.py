@@ -78,7 +78,7 @@ def draft_of(spec: Spec) -> Iterator[Draft]:
     with TemporaryDirectory() as folder:
         # As deep as the project is, so that a document named `../sop.md` has its place too.
         root = Path(folder).resolve().joinpath(*spec.root.parts[1:])
-        for path in {*_own_files(spec.root), *_named_files(spec)}:
+        for path in {*own_files(spec.root), *_named_files(spec)}:
             if (spec.root / path).is_file() and not Path(path).is_absolute():
                 copy = Path(os.path.normpath(root / path))
                 if copy.is_relative_to(Path(folder).resolve()):
@@ -87,7 +87,7 @@ def draft_of(spec: Spec) -> Iterator[Draft]:
         yield Draft(root)
 
 
-def _own_files(root: Path) -> Iterator[str]:
+def own_files(root: Path) -> Iterator[str]:
     """All that the project's code might import or open."""
     for top, folders, names in os.walk(root, followlinks=True):
         here = Path(top).relative_to(root)

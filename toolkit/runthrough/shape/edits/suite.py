@@ -33,13 +33,24 @@ class _MixEdit(BaseEdit):
     def _change(self, draft: "Draft") -> str:
         place, fields = named(self.id, self._all(draft), self.what).place, self.given("id")
         changed = some_change(fields, f'the {self.what} "{self.id}"')
+        if fields.keys() - {"weight"}:
+            self._note_scenarios(draft)
         if isinstance(draft.written(place), str):
             draft.splice([Change(place, self.given())])
         else:
             draft.change(place, fields)
         return f'Change the {self.what} "{self.id}": {changed}.'
 
+    def _note_scenarios(self, draft: "Draft") -> None:
+        """A scenario holds its own copy of what it was written from, so it stays as it is until it is written again."""
+        item = named(self.id, self._all(draft), self.what)
+        spellings, scenarios = (item.description, item.name, item.id), draft.spec.scenarios
+        made = [s.id for s in scenarios if (self.id in s.route if self.what == "flow" else s.persona in spellings)]
+        if made:
+            draft.notes.append(f'Written for the old {self.what} "{self.id}", to generate again: {", ".join(made)}.')
+
     def _remove(self, draft: "Draft") -> str:
+        self._note_scenarios(draft)
         draft.splice([Change(named(self.id, self._all(draft), self.what).place, REMOVED)])
         return f'Remove the {self.what} "{self.id}".'
 
