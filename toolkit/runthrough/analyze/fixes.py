@@ -8,7 +8,7 @@ import polars as pl
 
 from runthrough.analyze.failures.conversations import ID
 from runthrough.analyze.fixes_causes import findings
-from runthrough.analyze.fixes_proposals import propose
+from runthrough.analyze.fixes_proposals import Target, propose
 from runthrough.errors import InputError, did_you_mean
 from runthrough.grade.basis import Basis
 from runthrough.spec.folder import Spec
@@ -26,8 +26,8 @@ COLUMNS = pl.Schema(
     | dict.fromkeys(("cause", "rules", "scenarios", "run_id"), pl.String)
 )
 _SEVERITIES: tuple[str, ...] = get_args(Severity)
-_FILLER = {"only", "just", "the", "a", "an", "all", "one", "ones", "fix", "fixes", "for", "of", "about", "with", "to"}
-_FILLER |= {"failure", "failures", "problem", "problems", "that", "in", "on", "plan"}
+_KINDS = " ".join([*_SEVERITIES, *get_args(Target)])
+_FILLER = "only just the a an all one fix for of about with to that in on plan failure problem please"
 
 
 def fix_plan(spec: Spec, store: Store, run: RunFolder) -> pl.DataFrame:
@@ -52,7 +52,7 @@ def fix_plan(spec: Spec, store: Store, run: RunFolder) -> pl.DataFrame:
         )
     )
     out_of = query(store, "select count(*) from conversations", runs=[run]).item()
-    rows = []
+    rows: list[dict[str, Any]] = []
     for group in groups.iter_rows(named=True):
         rules = [rule for rule in spec.rules if rule.id in group["rule_id"]]
         scenarios = [played[name] for name in group["scenario_id"]]
@@ -92,31 +92,30 @@ def subset(plan: pl.DataFrame, words: str) -> pl.DataFrame:
 
     Every word must fit, within any one of the parts that commas, "and" or "or" set apart.
     """
-    parts = [stems for part in re.split(r",|\b(?:and|or)\s", words.casefold()) if (stems := _stems(part, _FILLER))]
-    described = "fix_id", "title", "severity", "target", "rules"
+    parts = [own for part in re.split(r",|\b(?:and|or)\s", words.casefold()) if (own := stems(part) - stems(_FILLER))]
 
-    def fits(row: dict[str, Any], stems: set[str]) -> bool:
-        # "critical" asks for a severity, and not for a rule that has the word in its text.
-        kinds = stems & _stems(" ".join([*_SEVERITIES, "prompt tool knowledge code"]))
-        about = _stems(" ".join(row[name] or "" for name in described))
-        if any(stems == _stems(name, _FILLER) for name in (row["scenarios"] or "").split(", ")):
+    def fits(row: dict[str, Any], wanted: set[str]) -> bool:
+        if any(wanted == stems(name) - stems(_FILLER) for name in (row["scenarios"] or "").split(", ")):
             return True
-        return stems <= about and kinds <= _stems(f"{row['severity']} {row['target']} {row['fix_id']}")
+        kind = stems(f"{row['severity']} {row['target']} {row['fix_id']}")
+        # "critical" asks for a severity, and not for a rule that has the word in its text.
+        return wanted - kind <= stems(f"{row['title']} {row['rules'] or ''}") - stems(_KINDS)
 
-    kept = [not parts or any(fits(row, stems) for stems in parts) for row in plan.iter_rows(named=True)]
+    kept = [not parts or any(fits(row, wanted) for wanted in parts) for row in plan.iter_rows(named=True)]
     return plan.filter(pl.Series(kept, dtype=pl.Boolean))
 
 
-def _stems(text: str, without: set[str] | frozenset[str] = frozenset()) -> set[str]:
+def stems(text: str) -> set[str]:
+    """The words of an English text or an id, without their endings."""
     words = re.findall(r"[^\W_]+", re.sub(r"tim(?:e|es|ed|ing)[ -]out", "timeout", text.casefold()))
-    return {re.sub(r"(?<=...)(?:ing|ed|es|e|s)$", "", word) for word in words if word not in without}
+    return {re.sub(r"(?<=...)(?:ings?|ed|es|e|s)$", "", word) for word in words}
 
 
 def named(plan: pl.DataFrame, names: Sequence[str | int]) -> list[dict[str, Any]]:
     """The fixes with these ids or ranks. A rule's id names the fixes for it."""
     if not names:
         raise InputError("name the fixes, by id or rank. runthrough fixes lists them.")
-    rows, chosen = plan.to_dicts(), {}
+    rows, chosen = plan.to_dicts(), dict[str, dict[str, Any]]()
     for name in map(str, names):
         found = [row for row in rows if name in (row["fix_id"], str(row["rank"]))]
         found = found or [row for row in rows if name in (row["rules"] or "").split(", ")]

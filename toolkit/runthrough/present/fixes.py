@@ -67,6 +67,17 @@ class FixPlan(Page):
             yield "\n".join(self.notes)
 
 
+class Kept(Page):
+    """`frame` has each fix that was kept, with its scenario."""
+
+    def __init__(self, pairs: list[tuple[str, str]]) -> None:
+        self.frame = pl.DataFrame(pairs, {"fix_id": pl.String, "scenario_id": pl.String}, orient="row")
+
+    def parts(self) -> Iterator[str]:
+        yield "\n".join(f'Kept {fix} as the draft scenario "{name}".' for fix, name in self.frame.iter_rows())
+        yield "After the next run, the fix plan shows whether the gap is closed."
+
+
 def _in_full(fix: dict[str, Any]) -> str:
     where = fix["scenarios"].partition(", ")[0] if fix["scenarios"] else fix["conversation_id"]
     lines = [
