@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
 import subprocess
@@ -21,6 +22,11 @@ _SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "apputils-extension/notification": {"fetchNews": "false"},
 }
+_READY = """() => {
+    const panel = window.jupyterapp?.shell.currentWidget, session = panel?.sessionContext;
+    return panel?.context?.isReady && panel.isRevealed && session.isReady && session.kernelDisplayStatus === "idle"
+        && panel.content.widgets.length > 0 && !document.querySelector("#jupyterlab-splash");
+}"""
 
 
 @contextmanager
@@ -75,9 +81,13 @@ class Lab:
         return self.open(page, name)
 
     def open(self, page, name):
-        page.goto(f"{self.address}lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={self.token}")
-        expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+        page.goto(f"{self.address}lab/workspaces/{secrets.token_hex(4)}?token={self.token}")
+        # A notebook named in the address is opened during start-up, which can give it two kernels in turn.
+        expect(page.locator(".jp-Launcher")).to_be_visible()
+        page.evaluate("path => void jupyterapp.commands.execute('docmanager:open', {path})", name)
+        page.wait_for_function(_READY)
         page.evaluate("() => void jupyterapp.commands.execute('notebook:run-all-cells')")
+        expect(page.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(re.compile(r"\d"))
         return page.locator(".jp-CodeCell .jp-Cell-outputArea").all()
 
 

@@ -20,7 +20,7 @@ from runthrough.store.folders import Folder, RunFolder, Store
 from runthrough.store.run_tables import CONVERSATIONS, REPLACED
 from runthrough.store.views import query
 
-_CHECKS = pl.Schema({"conversation_id": pl.String, "seq": pl.Int64, "verdict": WORST_FIRST, "why": pl.String})
+_CHECKS = pl.Schema({"conversation_id": pl.String(), "seq": pl.Int64(), "verdict": WORST_FIRST, "why": pl.String()})
 
 
 @dataclass(frozen=True)

@@ -102,4 +102,4 @@ class Verdicts:
 
 def _grading(run: RunFolder) -> str | None:
     grading = run.grading()
-    return grading and grading.path.name
+    return grading.path.name if grading else None

@@ -30,4 +30,5 @@ def start_lab(root: Path, arguments: Sequence[str]) -> None:
 
     given = {argument.partition("=")[0] for argument in arguments}
     settings = _OFFLINE | {"--ServerApp.root_dir": str(root)}
-    LabApp.launch_instance([*(f"{name}={value}" for name, value in settings.items() if name not in given), *arguments])
+    ours = [f"{name}={value}" for name, value in settings.items() if name not in given]
+    LabApp.launch_instance([*ours, *arguments])  # type: ignore[no-untyped-call]

@@ -5,7 +5,7 @@ function render({ model, el }) {
   el.className = "rt inset wide mathjax_ignore";
   const panel = el.appendChild(Object.assign(document.createElement("div"), { className: "panel" }));
   const drawn = new Map();
-  let [waiting, asking, timer] = [null, false, null];
+  let [waiting, asking, timer, revealing] = [null, false, null, false];
 
   function replace(region, markup) {
     const focused = region.contains(document.activeElement) && document.activeElement;
@@ -28,7 +28,10 @@ function render({ model, el }) {
         drawn.set(name, { region: panel.appendChild(Object.assign(document.createElement("div"), { className: name })) });
       }
       const each = drawn.get(name);
-      if (each.markup !== markup) replace(each.region, (each.markup = markup));
+      if (each.markup === markup) continue;
+      replace(each.region, (each.markup = markup));
+      // What a cell opens may be below the fold, where the click would seem to have done nothing.
+      if (name === "opened" && revealing) each.region.querySelector(".lines li")?.scrollIntoView({ block: "nearest" });
     }
   }
 
@@ -42,6 +45,7 @@ function render({ model, el }) {
 
   function choose(changes, pause = 0) {
     waiting = { ...waiting, ...changes };
+    revealing = "column" in changes;
     panel.setAttribute("aria-busy", true);
     clearTimeout(timer);
     timer = setTimeout(send, pause);

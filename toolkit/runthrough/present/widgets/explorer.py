@@ -101,6 +101,6 @@ class CoverageExplorer(Panel):
         if one_of(chosen["verdict"], ["broken", "unknown", "kept", NOT_CHECKED], "verdict"):
             rows = rows.filter(verdict=chosen["verdict"])
         self.conversations = rows.select("conversation_id", "scenario_id", "trial", "outcome", "verdict")
-        where = [self._coverage.texts[rule_id]] if rule_id else []
+        where = [self._coverage.texts[rule_id].rstrip(".")] if rule_id else []
         title = " · ".join([*where, *columns.filter(column=column)["name"]])
         return browse(self._source, rows, chosen["at"], title=title, rule_id=rule_id)

@@ -10,6 +10,7 @@ from runthrough.errors import InputError, did_you_mean
 from runthrough.present.display import Html, inset_style, render, static
 
 Regions = dict[str, Html | None]
+_FORMS = ("controls", "saving")
 
 
 class _Widget(anywidget.AnyWidget):
@@ -65,7 +66,7 @@ class Panel:
             except Exception as error:
                 # Jupyter shows no error of a widget's, and the old result would pass for the new one.
                 problem = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-                kept = dict.fromkeys(self._regions) | {"controls": self._regions.get("controls")}
+                kept = {name: html if name in _FORMS else None for name, html in self._regions.items()}
                 self._show({**kept, "problem": render("widgets/problem", problem=problem)})
             finally:
                 self.widget.answered += 1

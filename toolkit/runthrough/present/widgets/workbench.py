@@ -129,6 +129,6 @@ class Workbench(Panel):
         rows = pl.concat(scores).sort("verdict", maintain_order=True)
         self.frame = rows.select(_SCORES.names()).cast(_SCORES)
         checks = pl.concat(trial.checks for trial in trials)
-        title = "The conversations that it checks"
+        title = "Where it applies"
         opened = browse(source, rows, self.choices["at"], title=title, rule_id=rule.id, trial=(rule, checks))
         return render("widgets/tried", trials=list(zip(trials, counts, strict=True))), opened if rows.height else None
