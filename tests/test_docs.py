@@ -1,6 +1,8 @@
 """The docs say what the product does."""
 
 import re
+import runpy
+import shlex
 from pathlib import Path
 
 from runthrough.conditions.functions import known_function
@@ -33,3 +35,22 @@ def test_the_rules_page_opens_with_a_rule_that_works(starter):
     (starter.root / "rules.yaml").write_text(example, "utf-8")
     assert starter.lint().is_empty()
     assert starter.rehearse("scripted:careless").summary.rules_broken == ["two-renewals"]
+
+
+def test_the_tutorial_runs_as_written(cli, tmp_path, monkeypatch):
+    page = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    for line in "".join(re.findall(r"```console\n(.*?)```", page, re.DOTALL)).splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        if program == "cd":
+            monkeypatch.chdir(*arguments)
+        else:
+            assert cli(None, *arguments).code == ("exits with 1" in line), line
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert set(names["run"].coverage().frame["evidence"]) == {"caught"}
+
+
+def test_the_reference_pages_are_current():
+    for file, text in runpy.run_path(ROOT / "docs/write_reference.py")["pages"]().items():
+        assert file.read_text("utf-8") == text, "run python docs/write_reference.py"

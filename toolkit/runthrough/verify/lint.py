@@ -10,6 +10,7 @@ from runthrough.rehearse.tools import load_tools
 from runthrough.spec.folder import Spec
 from runthrough.store.draft_tables import unfinished_stage
 from runthrough.store.folders import Store
+from runthrough.verify.dangling import dangling_names
 from runthrough.verify.fields import doubtful_fields, tool_arguments
 from runthrough.verify.finding import Finding
 from runthrough.verify.quotes import wrong_quotes
@@ -47,6 +48,7 @@ def _findings(spec: Spec) -> Iterator[Finding]:
     if stage := unfinished_stage(Store(spec.root / "data")):
         message = f"the suite is a draft: its last generation stands at {stage}. Run generate or audit to finish it."
         yield Finding("warning", "unfinished", "", None, message)
+    yield from dangling_names(spec)
     yield from replay_references(spec)
     outcomes = noop_outcomes(spec) if spec.scenarios else {}
     for scenario in spec.scenarios:

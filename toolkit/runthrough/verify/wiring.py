@@ -48,7 +48,7 @@ def check_scenarios(spec: Spec) -> None:
             place = scenario.place.at("expect", index)
             _known(filter(None, [item.records]), spec.config.records, place.at("records"), what="records")
             if toolbox:
-                _known(item.calls or (), toolbox, place.at("calls"))
+                _known(item.calls or (), [*toolbox, *scenario.recorded], place.at("calls"))
 
 
 def _known(names: Iterable[str], known: Collection[str], place: Place, *, what: str = "tool") -> None:
