@@ -134,6 +134,7 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
 
         Their text goes to no model but `judge`, or `traces.judge` in `runthrough.yaml`.
         """
+        from runthrough.analyze.coverage import unseen_tools_warning
         from runthrough.llm.door import Door
         from runthrough.traces.importer import import_traces
         from runthrough.verify.wiring import check_rules
@@ -145,14 +146,8 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         imported = import_traces(spec, self.store, sources, name=name)
         run = Run(self, self.store.run(imported.run_id), imported)
         run.grade(spec, judge, door) if imported.added or judge else run.refreshed()
-        wanted = {tool for rule in spec.rules for tool in rule.tool}
-        called = run.sql("select distinct tool from events where kind = 'tool_call' order by tool")["tool"].drop_nulls()
-        if wanted and wanted.isdisjoint(called):
-            notice(
-                f"Warning: no tool that a rule is checked on ({', '.join(sorted(wanted))}) appears in these traces, so "
-                f"those rules were not checked. The traces call: {', '.join(called[:30]) or 'no tools'}. "
-                "If only the names differ, map them with traces.tool_names in runthrough.yaml."
-            )
+        if warning := unseen_tools_warning(spec, self.store, run.folder):
+            notice(warning)
         return run
 
     def failures(

@@ -102,3 +102,19 @@ def tool_coverage(spec: Spec, store: Store, run: RunFolder) -> pl.DataFrame:
     tools = pl.DataFrame({"tool": list(known)}, {"tool": pl.String})
     calls = tools.join(query(store, _CALLS, runs=[run]), on="tool", how="full", coalesce=True).fill_null(0)
     return calls.sort(pl.col("calls") > 0, "tool")
+
+
+def unseen_tools_warning(spec: Spec, store: Store, run: RunFolder) -> str | None:
+    """What to say if an import calls no tool that a rule is checked on: a wrong name would look like a clean record."""
+    on_calls = {rule.id: rule.tool for rule in spec.rules if rule.tool}
+    checked = "select 1 from checks where list_contains(?, rule_id) limit 1"
+    if not on_calls or query(store, checked, [list(on_calls)], runs=[run]).height:
+        return None
+    wanted, called = {tool for tools in on_calls.values() for tool in tools}, query(store, _CALLS, runs=[run])["tool"]
+    if not wanted.isdisjoint(called):
+        return None
+    return (
+        f"Warning: no tool that a rule is checked on ({', '.join(sorted(wanted))}) appears in these traces, so those "
+        f"rules were not checked. The traces call: {', '.join(called.sort()[:30]) or 'no tools'}. "
+        "If only the names differ, map them with traces.tool_names in runthrough.yaml."
+    )

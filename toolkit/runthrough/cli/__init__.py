@@ -72,3 +72,5 @@ def main() -> None:
     except (InputError, OSError) as error:
         notice(f"Error: {error}")
         sys.exit(2)
+    finally:
+        gc.freeze()  # nor is anything gained by collecting on the way out
