@@ -55,11 +55,15 @@ class Page(HTMLParser):
         self._words.append({"h2": " § ", "article": " ¶ ", "td": " ", "p": " ", "i": " "}.get(tag, ""))
 
     def handle_data(self, data):
-        if self._inside != "style":
+        if self._inside not in ("style", "script"):
             self._words.append(data)
 
     def section(self, heading):
         return next(part for part in self.text.split(" § ")[1:] if part.startswith(heading))
+
+    @property
+    def ids(self):
+        return [about["id"] for _, about in self.elements if "id" in about]
 
     def rule(self, rule_id):
         return next(part for part in self.section("The rules").split(" ¶ ")[1:] if f" {rule_id} " in part[:80])
@@ -95,8 +99,8 @@ class Desk(Shop):
         return self.project.import_traces(self.root / "traces.jsonl", name="week")
 
     @staticmethod
-    def page(run, **options):
-        return Page(run.report("customer", **options).read_text(encoding="utf-8"))
+    def page(run, audience="customer", **options):
+        return Page(run.report(audience, **options).read_text(encoding="utf-8"))
 
     @staticmethod
     def shown(thing):

@@ -2,20 +2,10 @@ import json
 import re
 from pathlib import Path
 
-import pytest
+from support.golden import CAREFUL, hire_shop, publish, write_scenarios
+from support.reporting import AWKWARD, refund_trace
 
-import runthrough as rt
-
-AWKWARD = "<script>alert(1)</script><img src=x> **bold** [a](http://a.example) $x^2$ {{ 7*7 }} {% raw %} &amp; é"
-
-
-def refund_trace(amount, *, said="A refund, please.", before=(), answered=True, **about):
-    arguments = json.dumps({"order_id": "A2", "amount": amount})
-    call = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": arguments}}
-    result = {"role": "tool", "tool_call_id": "1", "content": json.dumps({"first_name": "Marguerite", "n": "x" * 9000})}
-    ending = [result, {"role": "assistant", "content": "Done, Marguerite."}] if answered else []
-    messages = [*before, {"role": "user", "content": said}, {"role": "assistant", "tool_calls": [call]}, *ending]
-    return {"messages": messages, **about}
+pytest_plugins = ["support.stand_in"]
 
 
 def test_a_clean_run_shows_what_was_checked_caught_and_left_out(desk):
@@ -145,9 +135,69 @@ def test_a_reason_keeps_its_backslashes(desk):
     assert r"\byes\b" in desk.page(desk.rehearse()).rule("limit")
 
 
-def test_a_web_page_is_not_saved_as_a_pdf(desk):
-    with pytest.raises(rt.InputError, match="print that to PDF"):
-        desk.rehearse().report(output=desk.root / "report.pdf")
+def test_a_sign_off_is_shown_and_says_when_it_no_longer_holds(desk):
+    run = desk.rehearse()
+    signed = desk.project.signoff("Ada Obi", "Head of support")
+    block = desk.page(run).section("Sign-off")
+
+    assert f"Signed by Ada Obi Role Head of support Date {signed.date.day} {signed.date:%B %Y}" in block
+    assert "No change has been found" in block and "Signature" not in block and "not open then" not in block
+
+    desk.rules({"must": "args.amount <= 10"}, {"id": "hand-over", "tool": "hand_over", "must": "true"})
+    desk.write("agents.py", (desk.root / "agents.py").read_text(encoding="utf-8").replace("amount=40", "amount=41"))
+    page = desk.page(run)
+
+    assert "that sign-off no longer holds" in page.section("Summary")
+    assert "Changed since it was signed: the agent, the rules and the results." in page.section("Sign-off")
+    assert "not open then" in page.section("Sign-off") and "Signature" in page.section("Sign-off")
+
+
+def test_a_version_that_was_not_played_or_awaits_review_is_an_open_item(desk, tmp_path):
+    project = hire_shop(tmp_path / "hire")
+    publish(project)
+    write_scenarios(project, {"goal": "Get the deposit back today."})
+    run = project.rehearse(CAREFUL)
+    assert "awaiting review deposit" not in desk.page(run).section("Open items")
+    for state in "validating", "awaiting_review":
+        project.move("deposit", state)
+    items = desk.page(run).section("Open items")
+
+    assert "1 scenario has a version awaiting review deposit" in items
+    assert "1 scenario has a newer version than the one played deposit" in items
+    assert "That was an earlier version than this." in desk.page(run, audience="engineer").section("Suite")
+
+
+def test_a_suite_has_its_score_with_counts_and_what_was_switched_off(desk):
+    desk.scenarios({}, {"expect": [{"says": "sorry"}]}, {})
+    members = [{"id": "s1", "weight": 3}, "s2", {"id": "s3", "enabled": False}]
+    desk.write("suites.yaml", json.dumps({"suites": [{"name": "gate", "scenarios": members}]}))
+    page = desk.page(desk.rehearse(suite="gate"))
+
+    assert "weighted score 75% (weight 3 of 4; scenarios: 1 passed, 1 failed)" in page.section("Summary")
+    assert "are not in its score. s3" in page.section("What is not covered")
+
+
+def test_a_run_without_a_rule_is_named_as_such(desk, server):
+    run = desk.rehearse("openai/agent", without_rule="limit")
+
+    for audience in "customer", "engineer":
+        assert "openai/agent, not told the rule “limit”" in desk.page(run, audience=audience).text
+
+
+def test_records_left_out_and_documents_never_tested_are_not_covered(desk):
+    desk.write("runthrough.yaml", (desk.root / "runthrough.yaml").read_text("utf-8") + "knowledge: [a.md, b.md]\n")
+    desk.write("a.md", "# Fees\n\nA return costs 5.")
+    desk.write("b.md", "# Hours\n\nWe open at nine.")
+    asks = [{"question": "Hello.", "answer": "5", "passage": name} for name in ("a.md", "b.md")]
+    desk.scenarios({"questions": asks[:1]}, {"questions": asks[1:]})
+    uncovered = desk.page(desk.rehearse(scenarios=["s1"])).section("What is not covered")
+
+    assert "1 of the agent's 2 knowledge documents. Hours" in uncovered and "Fees" not in uncovered
+
+    desk.write("traces.jsonl", f"{json.dumps(refund_trace(5))}\n{{cut off\n{json.dumps(refund_trace(6))}\n")
+    uncovered = desk.page(desk.project.import_traces(desk.root / "traces.jsonl")).section("What is not covered")
+
+    assert "1 record of the export could not be read" in uncovered
 
 
 def test_the_airline_report_shows_what_that_agent_got_wrong(desk, airline):

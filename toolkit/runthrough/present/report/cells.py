@@ -12,6 +12,7 @@ from markupsafe import escape
 
 from runthrough.errors import InputError
 from runthrough.present.display import Html
+from runthrough.present.report.engineer import Stage
 
 MAX_IMAGE_MB = 5
 _IMAGES = ("image/svg+xml", "image/png", "image/jpeg", "image/gif")
@@ -28,9 +29,9 @@ def _output(output: Mapping[str, Any], notebook: Path) -> str:
     data = output.get("data", {})
     if markup := data.get("text/html"):
         # One of the product's own displays. The page styles it, and every value in it is text already.
-        before, after = Html("\0")._repr_html_().split("\0")
-        if markup.startswith(before):
-            return str(markup.removeprefix(before).removesuffix(after))
+        for before, after in (kind("\0")._repr_html_().split("\0") for kind in (Html, Stage)):
+            if markup.startswith(before):
+                return str(markup.removeprefix(before).removesuffix(after))
         return f'<div class="output">{_whole(markup, notebook, {})}</div>'
     if image := _image(data):
         return f'<p class="output"><img src="{image}" alt="A picture made by the report’s notebook"></p>'

@@ -17,7 +17,7 @@ from runthrough.author.openapi_schemas import tool_name
 from runthrough.errors import InputError
 from runthrough.present import flow_graph
 from runthrough.present.conversation import Conversations, Room, shortened
-from runthrough.present.display import Html, render, without_folders
+from runthrough.present.display import TEMPLATE, Html, render, without_folders
 from runthrough.present.failures import ProductionFailures
 from runthrough.present.fixes import FixPlan
 from runthrough.present.report.sections import Report, dates
@@ -35,6 +35,14 @@ MOST = {"cards": 300, "lines": 5000, "rows": 300, "examples": 30, "conversations
 WHOLE = Room(whole=30, before=20, after=4, message=700, result=300)
 AROUND = Room(whole=8, before=4, after=1, message=500, result=240)
 Row = dict[str, Any]
+
+
+class Stage(Html):
+    """In a notebook it also brings the engineer report's style, kept from the rest of the page."""
+
+    def _repr_html_(self) -> str:
+        style = flow_graph.STYLE + (TEMPLATE / "engineer.css").read_text(encoding="utf-8")
+        return f'<style>.engineer {{ {style} }}</style><div class="engineer">{super()._repr_html_()}</div>'
 
 
 class EngineerReport:
@@ -202,7 +210,7 @@ class EngineerReport:
 
     def _render(self, template: str, **values: object) -> Html:
         facts = self.facts
-        return render(
+        stage = render(
             f"engineer/{template}",
             spec=self.spec,
             facts=facts,
@@ -211,3 +219,4 @@ class EngineerReport:
             most=MOST,
             **values,
         )
+        return Stage(stage.markup)
