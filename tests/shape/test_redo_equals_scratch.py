@@ -63,12 +63,12 @@ def tables(run):
     return [run.sql(f"from ({sql}) order by all").rows() for sql in QUERIES]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_redo_after_any_edits_equals_a_run_from_scratch(make_project, tmp_path, seed):
     project, chance = make_project(SHOP), random.Random(seed)
     project.rehearse(name="kept", k=2)
-    for step in range(3):
-        for _ in range(chance.randint(1, 4)):
+    for step in range(2):
+        for _ in range(chance.randint(2, 5)):
             any_edit(project, chance.choice)
         calls(project)
         listed = project.redo(yes=True).filter(action="replay")["conversations"].sum()

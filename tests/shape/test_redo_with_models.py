@@ -68,6 +68,6 @@ def test_a_missing_key_leaves_the_run_as_it_was(tmp_path, server, monkeypatch):
     project.apply(edits.ChangeRecord(records="hires", key="H1", values={"held": 60}))
     monkeypatch.delenv("SHOP_KEY")
     assert project.status()["action"].to_list() == ["replay"]
-    with pytest.raises(rt.InputError, match="SHOP_KEY"):
+    with pytest.raises(rt.InputError, match="is not set"):
         project.redo(yes=True)
     assert project.run().results.equals(before)

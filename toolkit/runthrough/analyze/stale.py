@@ -75,7 +75,7 @@ class Differences:
             "knowledge": lambda: knowledge_hash(spec) != self.details.get("knowledge"),
             "suite": lambda: self._members() != self.settings["members"],
         }
-        found = {}
+        found: dict[str, str] = {}
         for part, compare in differs.items():
             try:
                 found |= {part: "changed"} if compare() else {}

@@ -45,7 +45,8 @@ def redo(
     rows = opened.redo(run, again=again, yes=yes or _ask, budget=budget, agent=agent)
     _print(rows, format, done=True)
     for name in rows["run_id"].unique(maintain_order=True) if format == "table" else ():
-        say(f"\n{opened.run(name)}")
+        if not (redone := opened.run(name)).summary.careless:
+            say(f"\n{redone}")
 
 
 @app.command()

@@ -67,16 +67,13 @@ class StatusPage(Page):
                 "action": group["action"][0],
                 "scenarios": some(group["scenario_id"].drop_nulls().to_list(), most=4) or "all",
                 "conversations": group["conversations"].sum(),
-                "cost": "unknown" if group["cost"].has_nulls() else dollars(group["cost"].sum()),
+                "cost": dollars(group["cost"]),
                 "why": group["why"][0],
             }
             for group in groups
         )
-        played = count(int(rows.filter(action="replay")["conversations"].sum()), "conversation")
-        if self.done:
-            yield (
-                f"Redone, with {played} to play." if rows.filter(action="replay").height else "Redone, playing nothing."
-            )
-        else:
+        by_agents = rows.filter(action="replay").drop_nulls("scenario_id")
+        played = count(int(by_agents["conversations"].sum()), "conversation")
+        if not self.done:
             asks = f" It asks first, since it would {acts}." if (acts := needs_leave(rows)) else ""
-            yield f"runthrough redo would play {played}, and grade again.{asks}"
+            yield f"runthrough redo would have agents play {played}, and grade again.{asks}"

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -81,7 +82,8 @@ def environments(spec: Spec) -> pl.DataFrame:
 
 def _write(root: Path, summary: str, wanted: dict[str, bytes | None], notes: list[str]) -> Applied:
     rewrites = {path: Rewrite(content(root / path), after) for path, after in wanted.items()}
-    return record(root, "env", [summary], {p: r for p, r in rewrites.items() if r.before != r.after}, notes=notes)
+    changed = {path: rewrite for path, rewrite in rewrites.items() if rewrite.before != rewrite.after}
+    return replace(record(root, "env", [summary], changed, notes=notes), diff="")  # whole files, which the log has
 
 
 def _in_use(spec: Spec) -> _Environment:

@@ -23,13 +23,15 @@ from runthrough.store.run_tables import CONVERSATIONS
 def needs_leave(rows: pl.DataFrame) -> str | None:
     """What these rows of `status` would do that is not done unasked."""
     paid, live = rows.filter("pays"), sorted({name for names in rows["live"] for name in names})
-    amount = "an unknown amount" if paid["cost"].has_nulls() else f"about {dollars(paid['cost'].sum())}"
+    amount = "an unknown amount" if paid["cost"].has_nulls() else f"about {dollars(paid['cost'])}"
     acts = [f"spend {amount} on models"] * bool(paid.height) + [f"run {', '.join(live)} for real"] * bool(live)
     return " and ".join(acts) or None
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}".replace("0.0000", "0.0001")
+def dollars(costs: pl.Series) -> str:
+    """Their sum, which shows as nothing only if it is."""
+    total = float(costs.sum())
+    return "unknown" if costs.has_nulls() else f"${max(total, 0.01) if total else 0:,.2f}"
 
 
 class Replay:
@@ -59,8 +61,8 @@ class Replay:
         with playing(run := store.run(run_id)):
             self._rehearsal.play(run, slots)
         played = run.read(CONVERSATIONS, "conversation_id", "failure_kind")
-        new = played.filter(~pl.col("conversation_id").is_in(stale.replays.kept.implode()))
-        return new.height == len(slots) and "cancelled" not in new["failure_kind"]
+        fresh = played.filter(~pl.col("conversation_id").is_in(stale.replays.kept.implode()))
+        return fresh.height == len(slots) and "cancelled" not in fresh["failure_kind"]
 
 
 def probe_again(stale: Stale) -> None:

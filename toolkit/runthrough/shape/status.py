@@ -7,7 +7,7 @@ from datetime import UTC
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -46,12 +46,13 @@ class Row(NamedTuple):
     live: Sequence[str] = ()
 
 
-_TYPES = (*[pl.String] * 4, pl.Int64, pl.Float64, pl.Boolean, pl.List(pl.String))
+_COLUMNS: dict[str, Any] = dict.fromkeys(Row._fields, str)
+_COLUMNS |= {"conversations": int, "cost": float, "pays": bool, "live": pl.List(pl.String)}
 
 
 def status(stale: Sequence["Stale"]) -> pl.DataFrame:
     rows = [row._asdict() | {"live": list(row.live)} for run in stale for row in run.rows]
-    return pl.DataFrame(rows, dict(zip(Row._fields, _TYPES, strict=True)))
+    return pl.DataFrame(rows, _COLUMNS)
 
 
 def current_runs(store: Store) -> list[RunFolder]:
@@ -123,7 +124,7 @@ class Stale:
     def _of_probe(self) -> Iterator[Row]:
         count = self.run.read(CONVERSATIONS, "conversation_id").height
         if self.differences.parts.keys() & {"tools", "records", "clock"} or self.differences.scenarios:
-            yield Row(self.run.run_id, None, "replay", "its mistakes were injected into an earlier world", count)
+            yield Row(self.run.run_id, None, "replay", "its mistakes need injecting again, which calls no agent", count)
         elif not self._basis.is_current:
             yield Row(self.run.run_id, None, "regrade", self._of_rules or "the ground truth has changed", count)
 

@@ -76,7 +76,7 @@ class _World:
         self._stages: dict[str | None, Stage] = {}
 
     async def compare_all(self, every: Collection[_Recorded]) -> dict[_Recorded, str]:
-        found = {}
+        found: dict[_Recorded, str] = {}
         with progress_bar("Comparing", total=len(every)) as bar:
             for recorded in every:
                 try:
@@ -125,12 +125,11 @@ class _World:
         fixture = differences.lineup.versions.fixture(differences.today[scenario_id])
         if (name := fixture.id if fixture else None) not in self._stages:
             spec = with_fixture(differences.spec, fixture)
-            world = (
-                seed_tables(spec.config, spec.seeds),
-                spec.config.in_zone(fixture.now if fixture else differences.now),
+            seeds = seed_tables(spec.config, spec.seeds)
+            now = spec.config.in_zone(fixture.now if fixture else differences.now)
+            self._stages[name] = Stage(
+                spec.root, self._toolbox, seeds, now, _NO_LIMIT, _NO_LIMIT, self._timeout, allow_live=False
             )
-            limits = _NO_LIMIT, _NO_LIMIT, self._timeout
-            self._stages[name] = Stage(spec.root, self._toolbox, *world, *limits, allow_live=False)
         return self._stages[name]
 
 

@@ -35,7 +35,7 @@ class Replays:
             left = (
                 slot for slot in slots_left(run, load_tools(self._spec))[0] if slot.scenario_id in differences.today
             )
-            self.why = {slot[:2]: "a redo stopped before it was played" for slot in left} | self.why
+            self.why = {slot[:2]: "a redo did not finish it" for slot in left} | self.why
         standing = {
             name: (scenario, trial)
             for name, scenario, trial in self.played.iter_rows()

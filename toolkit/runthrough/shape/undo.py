@@ -3,7 +3,7 @@
 import difflib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -64,7 +64,7 @@ def undo(root: Path) -> Applied:
         standing = log(root).filter(pl.col("action") != "undo", ~pl.col("undone"))
         if standing.is_empty():
             raise InputError("there is nothing to undo. Edits made by hand are not logged.")
-        number, summary = standing.select("edit_id", "summary").row(-1)
+        number, summary, action = standing.select("edit_id", "summary", "action").row(-1)
         folder = FOLDER / f"{number:06}"
         back = {path: Rewrite(after, before) for path, (before, after) in rewrites_in(root / folder).items()}
         if edited := _edited_since(root, back):
@@ -72,7 +72,8 @@ def undo(root: Path) -> Applied:
                 f"nothing was undone, since that would overwrite later changes to {edited}. Take those back first, "
                 f'or reverse the edit by hand: runthrough sql "select diff from edits where edit_id = {number}"'
             )
-        return record(root, "undo", [f"Undo: {summary}"], back, undoes=number)
+        undone = record(root, "undo", [f"Undo: {summary}"], back, undoes=number)
+    return replace(undone, diff="") if action == "env" else undone
 
 
 def diff_of(rewrites: Rewrites) -> str:

@@ -108,14 +108,14 @@ class Changing(Verbs):
         from runthrough.present.changes import AppliedPage
         from runthrough.shape.env import save
 
-        return AppliedPage(**vars(save(self._project.spec, name)) | {"diff": ""})
+        return AppliedPage(**vars(save(self._project.spec, name)))
 
     def use_env(self, name: str) -> "AppliedPage":
         """Switch to a saved environment. Work that none holds is first saved as `unsaved-N`."""
         from runthrough.present.changes import AppliedPage
         from runthrough.shape.env import use
 
-        return AppliedPage(**vars(use(self._project.spec, name)) | {"diff": ""})
+        return AppliedPage(**vars(use(self._project.spec, name)))
 
     @property
     def environments(self) -> pl.DataFrame:

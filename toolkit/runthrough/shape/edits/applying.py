@@ -29,7 +29,10 @@ def apply(spec: Spec, edits: Sequence[BaseEdit]) -> Applied:
 
 def make_all(spec: Spec, draft: Draft, edits: Sequence[BaseEdit]) -> list[str]:
     """Make them in order, and say what each did. Refuses those that leave a fault which the project did not have."""
-    summary = [edit.make(draft) for edit in edits]
+    try:
+        summary = [edit.make(draft) for edit in edits]
+    except UnicodeDecodeError:
+        raise InputError("a file to be edited is not UTF-8 text, so nothing was changed. Save it as UTF-8.") from None
     if not draft.rewrites:
         raise InputError("the project is already so, and nothing would change.")
     for check in _CHECKS:

@@ -59,7 +59,7 @@ class Draft:
 
     def kept(self, key: str) -> list[dict[str, Any]]:
         place = Place(f"{HISTORY}/{key}.yaml", steps=(key,))
-        return self.written(place) if (self.root / place.file).is_file() else []  # type: ignore[no-any-return]
+        return self.written(place) if (self.root / place.file).is_file() else []
 
     def written(self, place: Place) -> Any:
         """The value at `place` as the user wrote it, shorthand and all."""

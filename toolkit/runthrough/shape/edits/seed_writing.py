@@ -25,11 +25,11 @@ Row = dict[str, Any]
 
 
 class _Edit(NamedTuple):
-    """`index` is the record's place in its table, None for a new one. `values` is None to remove it."""
+    """`position` is the record's place in its table, None for a new one. `values` is None to remove it."""
 
     name: str
     records: Records
-    index: int | None
+    position: int | None
     values: Row | None
 
 
@@ -101,9 +101,9 @@ def _ended(text: str, newline: str) -> str:
 
 
 def _json_lines(text: str, edit: _Edit, newline: str) -> str:
-    if edit.index is None:
+    if edit.position is None:
         return _ended(text, newline) + json.dumps(edit.values, ensure_ascii=False) + newline
-    line = [line for line in re.finditer(r"[^\n]*\n?", text) if line[0].strip()][edit.index]
+    line = [line for line in re.finditer(r"[^\n]*\n?", text) if line[0].strip()][edit.position]
     new = json.dumps(_updated(json.loads(line[0]), edit), ensure_ascii=False) + newline
     return text[: line.start()] + new * (edit.values is not None) + text[line.end() :]
 
@@ -115,12 +115,12 @@ def _json(text: str, edit: _Edit) -> str:
         whole = holder = [holder]
     elif any((listed := _listed(holder, edit.name, edit.records)) is each for each in _values(holder)):
         holder = listed
-    if edit.index is None and isinstance(holder, list):
+    if edit.position is None and isinstance(holder, list):
         holder.append(edit.values)
-    elif edit.index is None:
+    elif edit.position is None:
         holder["-".join((edit.values or {})[field] for field in edit.records.key)] = edit.values
     else:
-        at = edit.index if isinstance(holder, list) else list(holder)[edit.index]
+        at = edit.position if isinstance(holder, list) else list(holder)[edit.position]
         if edit.values is None:
             del holder[at]
         else:
@@ -135,10 +135,10 @@ def _values(holder: object) -> list[object]:
 
 def _parquet(file: Path, edit: _Edit) -> bytes:
     frame, written = pl.read_parquet(file, glob=False), io.BytesIO()
-    at = frame.height if edit.index is None else edit.index
+    at = frame.height if edit.position is None else edit.position
     spelt = dict(zip(respell(frame.columns, edit.records.key), frame.columns, strict=True))
     try:
-        row = frame.clear(1) if edit.index is None else frame.slice(at, 1)
+        row = frame.clear(1) if edit.position is None else frame.slice(at, 1)
         row = row.with_columns(
             pl.Series(spelt[field], [value]).cast(frame.schema[spelt[field]])
             for field, value in (edit.values or {}).items()
@@ -156,11 +156,13 @@ def _separated(file: Path, text: str, edit: _Edit, newline: str) -> Iterator[str
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows = [(cells, reader.line_num) for cells in reader]
     named = (respell([" ".join(cell.split()) for cell in cells], edit.records.key) for cells, _ in rows)
-    columns = next(names for names in named if list(filter(None, names)) == sheet.cells.drop(LINE).columns)
-    if edit.index is None:
+    columns = next((names for names in named if list(filter(None, names)) == sheet.cells.drop(LINE).columns), None)
+    if columns is None:
+        raise InputError(f"{edit.records.file} has no plain header row, so it is not edited. Change it by hand.")
+    if edit.position is None:
         before, cells, after = _ended(text, newline), list[str](), ""
     else:
-        start = sheet.cells[LINE][edit.index] - 1
+        start = sheet.cells[LINE][edit.position] - 1
         cells, end = next((cells, end) for cells, end in rows if end > start)
         before, after = "".join(lines[:start]), "".join(lines[end:])
     if edit.values is None:

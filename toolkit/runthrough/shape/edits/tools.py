@@ -70,7 +70,7 @@ class SetMode(BaseEdit):
     def make(self, draft: "Draft") -> str:
         if (tool := _tool(draft, self.tool)).live == (self.mode == "live"):
             raise InputError(f"{self.tool} is already {self.mode}.")
-        earlier = next((each for each in reversed(draft.kept("tools")) if each.get("name") == self.tool), {})
+        earlier = {each.get("name"): each for each in draft.kept("tools")}.get(self.tool, {})
         if declared := _declared(draft, self.tool):
             self._set_declared(draft, declared, earlier)
         else:
