@@ -36,7 +36,7 @@ class Source:
 
     def run_choices(self) -> list[tuple[str, str]]:
         """Each run's name and label, newest first."""
-        return [(run.run_id, run.run_id + _kind(run)) for run in reversed(self.store.runs())]
+        return [(run.run_id, _kind(run) + run.run_id) for run in reversed(self.store.runs())]
 
     def verdicts(self, run_id: str) -> Verdicts:
         """The run's verdicts by today's rules, read again only after a new grading."""
@@ -49,4 +49,4 @@ class Source:
 
 
 def _kind(run: RunFolder) -> str:
-    return " (traces)" if run.info["origin"] == "production" else " (careless)" if run.info["careless"] else ""
+    return "Traces: " if run.info["origin"] == "production" else "Careless: " if run.info["careless"] else ""
