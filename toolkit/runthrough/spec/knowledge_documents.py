@@ -58,6 +58,8 @@ def _files(root: Path, name: str, place: Place) -> list[Path]:
     path = root / name
     if path.is_file():
         return [path]
+    if any("**" in part and part != "**" for part in Path(name).parts):
+        raise place.error(f'in "{name}", ** should stand alone between slashes, as in docs/**/*.md.')
     top = path if path.is_dir() else Path(path.anchor) if Path(name).is_absolute() else root
     inside = top.glob("**/*" if path.is_dir() else path.relative_to(top).as_posix())
     files = [
@@ -90,6 +92,7 @@ def _rows(path: Path, label: str) -> Iterator[tuple[str, Any]]:
 
 def _table_rows(text: str, label: str) -> Iterator[tuple[str, Any]]:
     """The rows under the header, which is the first line that names a column of text."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_MB * 2**20))
     lines = text.split("\n")
     headers = (at for at, line in enumerate(lines[:20]) if _field(dict.fromkeys(re.split('[,;\t"]', line), "x"), _TEXT))
     above = next(headers, 0)
@@ -109,8 +112,10 @@ def _json(text: str, label: str, lines_before: int) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"{label}:{lines_before + error.lineno}: this is not valid JSON: {error.msg}.") from None
-    except RecursionError:
-        raise InputError(f"{label}:{lines_before + 1}: the values are nested too deep.") from None
+    except (RecursionError, ValueError):
+        raise InputError(
+            f"{label}:{lines_before + 1}: the values are nested too deep, or a number is too long."
+        ) from None
 
 
 def _document(row: Any, label: str, where: str) -> KnowledgeDocument:

@@ -92,6 +92,8 @@ def _explain(errors: list[ErrorDetails], value: Any, place: Place) -> Exception:
             return place.error(f'{name} cannot be "{error["input"]}".{did_you_mean(error["input"], choices)}')
         case "model_type" | "dict_type":
             problem = "should be keys and values"
+        case "datetime_from_date_parsing" | "datetime_parsing":
+            problem = "should be written year first, as 2027-03-01T09:00:00"
         case "string_type":
             problem = "should be text (put quotes around it)"
         case _:

@@ -83,7 +83,9 @@ def _plain(text: str) -> str:
 def _sentences(text: str) -> Iterator[Sentence]:
     line, heading, row, page = 1, False, None, None
     # A list takes two levels, and the parser drops whatever is past its own limit without a word.
-    blocks = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH + 4}).enable("table").disable("inline")
+    blocks = (
+        MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH + 4}).enable("table").disable("inline")
+    )
     for token in blocks.parse(text):
         line = token.map[0] + 1 if token.map else line
         if token.level > 2 * MAX_DEPTH + 1:

@@ -14,9 +14,10 @@ import polars as pl
 
 from runthrough.errors import InputError
 from runthrough.spec.config import Records
-from runthrough.spec.files import read_text
+from runthrough.spec.files import check_size, read_text
 from runthrough.spec.sheets import LINE, MAX_MB, WORKBOOKS, Sheet, open_sheet, respell
 from runthrough.spec.values import Readings, date_readings, number_readings, settle
+from runthrough.spec.yaml import MAX_DEPTH
 
 Row = dict[str, Any]
 Rows = tuple[list[Row], Callable[[int], str]]
@@ -107,7 +108,11 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Row:
     return value
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_constant=lambda _: None)
+def _finite(digits: str) -> float | None:
+    return number if math.isfinite(number := float(digits)) else None
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite)
 
 
 def _json(text: str, label: str, line: int) -> Any:
@@ -141,8 +146,9 @@ def _listed(value: Any, name: str, records: Records) -> list[Any]:
 
 def _parquet(path: Path, label: str) -> list[Row]:
     try:
+        check_size(path, label=label, max_mb=MAX_MB)
         frame = pl.read_parquet(path, glob=False)
-    except (pl.exceptions.PolarsError, OSError):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InputError(f"{label}: cannot read it as Parquet. Write the file again.") from None
     return _zipped({column.name: [_plain(value) for value in column.to_list()] for column in frame})
 
@@ -162,11 +168,22 @@ def _plain(value: Any) -> Any:
     return str(value)
 
 
+def _too_deep(record: Row) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MAX_DEPTH):
+        members = (each for held in level for each in (held.values() if isinstance(held, dict) else held))
+        if not (level := [each for each in members if isinstance(each, dict | list)]):
+            return False
+    return True
+
+
 def _objects(values: list[Any], records: Records, where: Callable[[int], str]) -> Rows:
     fields = cache(lambda names: respell(names, records.key))
     for index, value in enumerate(values):
         if not isinstance(value, dict):
             raise InputError(f'{where(index)}: a record should be an object, such as {{"{records.key[0]}": "A1"}}.')
+        if _too_deep(value):
+            raise InputError(f"{where(index)}: the record is nested more than {MAX_DEPTH} deep.")
         if not all(field in value for field in records.key):
             values[index] = dict(zip(fields(tuple(value)), value.values(), strict=True))
     return values, where

@@ -6,19 +6,23 @@ This imports polars, so the rest of `spec` imports it only inside functions.
 import csv
 import io
 import re
+import zipfile
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
-from runthrough.spec.files import read_text
+from runthrough.spec.files import check_size, check_unpacked_size, read_text
 
 LINE = "__line__"
 MAX_MB = 500
+MAX_CELLS = 50_000_000
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _ROWS_BEFORE_HEADER = 50
@@ -105,19 +109,32 @@ def _text_rows(text: str, separator: str, label: str, *, strict: bool) -> Iterat
         ) from None
 
 
-def _workbook_rows(path: Path, label: str, wanted: Sequence[str], tab: str | None) -> Iterator[_Row]:
+def top_rows(path: Path, *, label: str) -> Iterator[Sequence[str]]:
+    """The rows that could be a workbook's header, from each of its sheets."""
+    return (cells for frame in _sheets(path, label, None).values() for _, cells in _top(_frame_rows(frame)))
+
+
+def _sheets(path: Path, label: str, tab: str | None) -> dict[str, pl.DataFrame]:
     import fastexcel
 
     try:
+        check_size(path, label=label, max_mb=MAX_MB)
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                _check_workbook(archive, label)
         book = fastexcel.read_excel(path)
         if tab is not None and tab not in book.sheet_names:
             raise InputError(f'{label}: no sheet "{tab}".{did_you_mean(tab, book.sheet_names)}')
-        frames = {
+        return {
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars().fill_null("")
             for name in (book.sheet_names if tab is None else [tab])
         }
-    except fastexcel.FastExcelError:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
         raise InputError(f"{label}: cannot read it as a workbook. Save it again as xlsx, with no password.") from None
+
+
+def _workbook_rows(path: Path, label: str, wanted: Sequence[str], tab: str | None) -> Iterator[_Row]:
+    frames = _sheets(path, label, tab)
     fitting = [name for name, frame in frames.items() if _header(_top(_frame_rows(frame)), wanted)]
     if len(fitting) > 1:
         raise InputError(
@@ -125,6 +142,20 @@ def _workbook_rows(path: Path, label: str, wanted: Sequence[str], tab: str | Non
             f'Keep one, or choose with "sheet: {fitting[0]}" beside the file\'s name.'
         )
     return _frame_rows(frames[fitting[0]] if fitting else max(frames.values(), key=len))
+
+
+def _check_workbook(archive: zipfile.ZipFile, label: str) -> None:
+    """The reader sets memory aside for every cell up to the furthest, so one stray value can end the process."""
+    check_unpacked_size(archive, label=label, max_mb=MAX_MB)
+    for name in filter(re.compile(r"xl/worksheets/[^/]+\.xml").fullmatch, archive.namelist()):
+        with archive.open(name) as sheet:
+            corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
+        columns = reduce(lambda count, letter: count * 26 + letter - ord("A") + 1, corner[1], 0) if corner else 0
+        if corner and columns * int(corner[2]) > MAX_CELLS:
+            raise InputError(
+                f"{label}: a sheet reaches cell {(corner[1] + corner[2]).decode()}, which is over the limit of "
+                f"{MAX_CELLS:,} cells. Delete the unused rows and columns, or save it as CSV."
+            )
 
 
 def _frame_rows(frame: pl.DataFrame) -> Iterator[_Row]:
@@ -141,7 +172,11 @@ def _cells(rows: Iterable[_Row], label: str, wanted: Sequence[str]) -> pl.DataFr
     for name, count in Counter(filter(None, names)).items():
         if count > 1:
             raise InputError(f'{label}:{header_line}: {count} columns are called "{name}". Rename all but one.')
+        if re.fullmatch(rf"\*|\^.*\$|{LINE}", name):  # polars would take the first two for patterns
+            raise InputError(f'{label}:{header_line}: a column cannot be called "{name}". Rename it.')
     body = [(line, cells) for line, cells in rows if line > header_line and cells != heads]
+    if len(body) * len(names) > MAX_CELLS:
+        raise InputError(f"{label}: the table is over the limit of {MAX_CELLS:,} cells. Split it.")
     for index, (line, cells) in enumerate(body):
         if len(cells) < len(names):
             body[index] = line, [*cells, *[""] * (len(names) - len(cells))]

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from yaml import CBaseLoader, MarkedYAMLError, YAMLError, events, parse
 
@@ -17,7 +17,7 @@ from runthrough.spec.files import read_text
 
 MAX_MB = 50
 MAX_DEPTH = 64
-MAX_VALUES = 5_000_000
+MAX_VALUES = 1_000_000
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,99})")
@@ -59,12 +59,19 @@ def read_yaml(path: Path, *, label: str) -> tuple[Any, Place]:
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-        raise InputError(
-            f"{label}:{line}: this is not valid YAML: {error.problem}{begun}. "
-            "Indent with spaces, and put quotes around text that holds a colon or starts with a bracket."
-        ) from None
+        fix = "Indent with spaces, and put quotes around text that holds a colon or starts with a bracket."
+        if "\u00a0" in "".join(text.split("\n")[max(line - 2, 0) : line]):
+            fix = "This line or the one above has a no-break space, as pasted text does. Type a plain one."
+        raise InputError(f"{label}:{line}: this is not valid YAML: {error.problem}{begun}. {fix}") from None
     except YAMLError as error:
         raise InputError(f"{label}: this is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+class _Anchored(NamedTuple):
+    value: Any
+    values: int
+    characters: int
+    depth: int
 
 
 class _Builder:
@@ -72,8 +79,8 @@ class _Builder:
         self.label = label
         self.stream = stream
         self.lines: dict[Steps, int] = {}
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.values = 0
+        self.anchors: dict[str, _Anchored] = {}
+        self.values = self.characters = self.deepest = 0
 
     def document(self) -> Any:
         found = None
@@ -87,12 +94,11 @@ class _Builder:
 
     def value(self, event: Any, steps: Steps) -> Any:
         self.lines.setdefault(steps, _line(event))
-        if len(steps) > MAX_DEPTH:
-            raise self.error(event, f"values are nested more than {MAX_DEPTH} deep.")
         if isinstance(event, events.AliasEvent):
-            return self.alias(event)
-        before = self.values
-        self.values += 1
+            return self.alias(event, len(steps))
+        values, characters, deepest = self.values, self.characters, self.deepest
+        self.deepest = 0
+        self.count(event, 1, len(getattr(event, "value", "")), len(steps))
         if isinstance(event, events.ScalarEvent):
             value = event.value if event.style or event.tag else _scalar(event.value)
         elif isinstance(event, events.SequenceStartEvent):
@@ -100,17 +106,28 @@ class _Builder:
         else:
             value = self.mapping(steps)
         if event.anchor:
-            self.anchors[event.anchor] = value, self.values - before
+            size = self.values - values, self.characters - characters, self.deepest - len(steps)
+            self.anchors[event.anchor] = _Anchored(value, *size)
+        self.deepest = max(self.deepest, deepest)
         return value
 
-    def alias(self, event: Any) -> Any:
-        if event.anchor not in self.anchors:
+    def alias(self, event: Any, depth: int) -> Any:
+        if not (anchored := self.anchors.get(event.anchor)):
             raise self.error(event, f'no anchor "&{event.anchor}" comes before this. Quote text that starts with *.')
-        value, size = self.anchors[event.anchor]
-        self.values += size
+        self.count(event, anchored.values, anchored.characters, depth + anchored.depth)
+        return anchored.value
+
+    def count(self, event: Any, values: int, characters: int, depth: int) -> None:
+        """Hold the file to its limits as it would be with every alias written out."""
+        self.values += values
+        self.characters += characters
+        self.deepest = max(self.deepest, depth)
+        if depth > MAX_DEPTH:
+            raise self.error(event, f"values are nested more than {MAX_DEPTH} deep.")
         if self.values > MAX_VALUES:
-            raise self.error(event, f"with its aliases the file holds more than {MAX_VALUES:,} values.")
-        return value
+            raise self.error(event, f"the file, with its aliases, holds more than {MAX_VALUES:,} values. Split it.")
+        if self.characters > MAX_MB * 2**20:
+            raise self.error(event, f"with its aliases the file is over the limit of {MAX_MB} MB.")
 
     def mapping(self, steps: Steps) -> dict[str, Any]:
         own: dict[str, Any] = {}
@@ -122,6 +139,7 @@ class _Builder:
             if name in own:
                 raise self.error(key, f'the key "{name}" is repeated from line {self.lines[here]}. Keep one.')
             self.lines[here] = _line(key)
+            self.characters += len(name)
             value = self.value(next(self.stream), here)
             if name != "<<":
                 own[name] = value
