@@ -12,12 +12,13 @@ from runthrough.author.bundle_contents import data_files, frozen_files, listing,
 from runthrough.author.bundle_settings import with_keys
 from runthrough.author.moves import versions_lock, write_all
 from runthrough.errors import InputError
-from runthrough.spec.edit import add_items
+from runthrough.spec.edit import edited_files
 from runthrough.spec.folder import CONFIG_FILE, Spec
 from runthrough.spec.hashes import digest
 from runthrough.spec.rules import Rule
 from runthrough.spec.scenarios import Scenario
 from runthrough.spec.seeds import read_seeds
+from runthrough.spec.transaction import edit_lock, replace_all
 from runthrough.spec.version_files import bytes_hash, moves_path, moves_text
 from runthrough.spec.versions import Versions
 
@@ -35,9 +36,11 @@ def import_bundle(root: Path, file: Path) -> pl.DataFrame:
             raise refused(file, str(error).replace(folder, "it")) from None
         plan = _Plan(Spec(root), bundle, file)
         if plan.files or any(plan.items.values()):
-            with versions_lock(root):
-                plan = _Plan(Spec(root), bundle, file)  # again, now that no move can come between
-                write_all(root, plan.files, lambda: add_items(root, plan.items, own_file=_OWN_FILE))
+            with versions_lock(root), edit_lock(root):
+                plan = _Plan(Spec(root), bundle, file)  # again, now that no move or edit can come between
+                texts = edited_files(root, add=plan.items, own_file=_OWN_FILE)
+                edited = {path.relative_to(root).as_posix(): text.encode() for path, text in texts.items()}
+                replace_all(root, plan.files | edited)
     return listing(plan.rows)
 
 
