@@ -65,12 +65,14 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         timeout: float | None = None,
         max_turns: int | None = None,
         agent_version: str | None = None,
+        cluster: str | None = None,
     ) -> Run:
         """Play each scenario `k` times against the agent, and grade what happened.
 
         A scenario that has a published version plays that, unless `drafts` is set or `scenarios` names it as `ID@N`.
+        `cluster` is the address of a dask scheduler whose workers do the work, or `local`.
         """
-        from runthrough.llm.door import Door
+        from runthrough.cluster import machines
         from runthrough.rehearse.lineup import line_up, suite_agent, suite_named
         from runthrough.rehearse.options import RunOptions
         from runthrough.rehearse.runner import play_run
@@ -98,9 +100,10 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         check_rules(spec, production=False)
         lineup = line_up(spec, options.scenarios, suite=group, drafts=drafts)
         check_lineup(spec, lineup)
-        door = Door(spec.config.models, budget)
-        door.preflight(judge or spec.config.judge)
-        return Run(self, play_run(spec, self.store, options, door=door, lineup=lineup)).grade(spec, judge, door)
+        with machines(cluster, spec, self.store, budget) as using:
+            using.door.preflight(judge or spec.config.judge)
+            played = play_run(spec, self.store, options, door=using.door, lineup=lineup, players=using.players)
+            return Run(self, played).grade(spec, judge, using.door, using.graders)
 
     def resume(
         self,
@@ -111,16 +114,26 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         concurrency: int | None = None,
         budget: float | None = None,
         timeout: float | None = None,
+        cluster: str | None = None,
     ) -> Run:
         """Play what a stopped rehearsal has left, each conversation once."""
-        from runthrough.llm.door import Door
+        from runthrough.cluster import machines
         from runthrough.rehearse.runner import resume_run
 
         spec, stopped = self.spec, self.run(run).refreshed()
-        door = Door(spec.config.models, budget)
-        door.preflight(stopped.judge(spec, judge))
-        resume_run(spec, self.store, run, agent=agent, concurrency=concurrency, timeout=timeout, door=door)
-        return stopped.grade(spec, judge, door)
+        with machines(cluster, spec, self.store, budget) as using:
+            using.door.preflight(stopped.judge(spec, judge))
+            resume_run(
+                spec,
+                self.store,
+                run,
+                agent=agent,
+                concurrency=concurrency,
+                timeout=timeout,
+                door=using.door,
+                players=using.players,
+            )
+            return stopped.grade(spec, judge, using.door, using.graders)
 
     def import_traces(
         self,
@@ -129,23 +142,24 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         name: str | None = None,
         judge: str | None = None,
         budget: float | None = None,
+        cluster: str | None = None,
     ) -> Run:
         """Import and grade production traces: files, folders, globs or a frame. `run.imported` says what was read.
 
         Their text goes to no model but `judge`, or `traces.judge` in `runthrough.yaml`.
         """
         from runthrough.analyze.coverage import unseen_tools_warning
-        from runthrough.llm.door import Door
+        from runthrough.cluster import machines
         from runthrough.traces.importer import import_traces
         from runthrough.verify.wiring import check_rules
 
         spec = self.spec
         check_rules(spec, production=True)
-        door = Door(spec.config.models, budget)
-        door.preflight(judge or spec.config.traces.judge)
-        imported = import_traces(spec, self.store, sources, name=name)
-        run = Run(self, self.store.run(imported.run_id), imported)
-        run.grade(spec, judge, door) if imported.added or judge else run.refreshed()
+        with machines(cluster, spec, self.store, budget) as using:
+            using.door.preflight(judge or spec.config.traces.judge)
+            imported = import_traces(spec, self.store, sources, name=name, elsewhere=using.readers)
+            run = Run(self, self.store.run(imported.run_id), imported)
+            run.grade(spec, judge, using.door, using.graders) if imported.added or judge else run.refreshed()
         if warning := unseen_tools_warning(spec, self.store, run.folder):
             notice(warning)
         return run

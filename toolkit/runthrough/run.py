@@ -22,6 +22,7 @@ from runthrough.store.grade_tables import GRADINGS
 from runthrough.store.probe_tables import is_injected
 
 if TYPE_CHECKING:
+    from runthrough.grade.runs import Graders
     from runthrough.llm.door import Door
     from runthrough.present.conversation import ConversationView
     from runthrough.present.failures import ProductionFailures
@@ -77,16 +78,17 @@ class Run:
         """The distinct failures in this import."""
         return self.project.failures(self.run_id)
 
-    def regrade(self, *, judge: str | None = None, budget: float | None = None) -> Self:
+    def regrade(self, *, judge: str | None = None, budget: float | None = None, cluster: str | None = None) -> Self:
         """Grade by today's rules and expectations, playing nothing. A judge is paid only for what it has not judged."""
-        from runthrough.llm.door import Door
+        from runthrough.cluster import machines
         from runthrough.verify.wiring import check_names, check_scenarios
 
         spec = self.project.spec
         check_names(spec, production=self._production)
         if not self._production:
             check_scenarios(spec)
-        return self.grade(spec, judge, Door(spec.config.models, budget))
+        with machines(cluster, spec, self.store, budget) as using:
+            return self.grade(spec, judge, using.door, using.graders)
 
     def coverage(self, probe: "Probes" = None) -> Coverage:
         """Each rule's counts, evidence and gap, the tools never called, and the procedure's sentences.
@@ -141,12 +143,13 @@ class Run:
             return named or spec.config.traces.judge
         return named or self._last_judge or spec.config.judge
 
-    def grade(self, spec: Spec, judge: str | None, door: "Door | None") -> Self:
+    def grade(self, spec: Spec, judge: str | None, door: "Door | None", graders: "Graders | None" = None) -> Self:
         """Grade and write `results.json`. With no `door` to models, only stored judgements are used."""
         from runthrough.grade.runs import grade_run
 
         paid = self.judge(spec, judge)
-        grade_run(spec, self.store, self.folder, judge=paid or self._last_judge, door=door, pay=bool(paid and door))
+        judge, pay = paid or self._last_judge, bool(paid and door)
+        grade_run(spec, self.store, self.folder, judge=judge, door=door, pay=pay, graders=graders)
         write_results(self.store, self.folder, self.reports / "results.json")
         return self
 

@@ -27,6 +27,10 @@ Probes = Annotated[
 ]
 Judge = Annotated[str | None, typer.Option("--judge", metavar="MODEL", help="The model that decides judge rules.")]
 Budget = Annotated[float | None, typer.Option("--budget", metavar="USD", help="The most to spend on models.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Work on this dask scheduler's workers. local starts some here."),
+]
 
 
 def open_project(context: typer.Context, folder: Path | None) -> "Project":

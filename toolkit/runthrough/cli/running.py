@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from runthrough.cli.options import Budget, Format, Judge, NewName, ProjectDir, RunName, open_project
+from runthrough.cli.options import Budget, Cluster, Format, Judge, NewName, ProjectDir, RunName, open_project
 from runthrough.errors import InputError
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ def run(
     max_turns: Annotated[int | None, typer.Option(metavar="N", help="The most turns in a conversation.")] = None,
     agent_version: Annotated[str | None, typer.Option(metavar="TEXT", help="Which version a remote agent is.")] = None,
     resume: Annotated[str | None, typer.Option(metavar="RUN", help="Play what a stopped run has left.")] = None,
+    cluster: Cluster = None,
     junit: Junit = None,
     markdown: Markdown = None,
     project: ProjectDir = None,
@@ -90,6 +91,7 @@ def run(
             timeout=timeout,
             max_turns=max_turns,
             agent_version=agent_version,
+            cluster=cluster,
         )
     else:
         info = opened.store.run(resume).info
@@ -100,7 +102,7 @@ def run(
                 f'"{resume}" resumes with the options that it began with. Give only --resume, or start a new run.'
             )
         played = opened.resume(
-            resume, agent=agent, judge=judge, concurrency=concurrency, budget=budget, timeout=timeout
+            resume, agent=agent, judge=judge, concurrency=concurrency, budget=budget, timeout=timeout, cluster=cluster
         )
     print_run(played, format)
     opened.write_for_ci(played, junit=junit, markdown=markdown)
@@ -112,6 +114,7 @@ def regrade(
     run: RunName = None,
     judge: Judge = None,
     budget: Budget = None,
+    cluster: Cluster = None,
     junit: Junit = None,
     markdown: Markdown = None,
     project: ProjectDir = None,
@@ -119,7 +122,7 @@ def regrade(
 ) -> None:
     """Grade a run again by today's rules, playing nothing."""
     opened = open_project(context, project)
-    graded = opened.run(run).regrade(judge=judge, budget=budget)
+    graded = opened.run(run).regrade(judge=judge, budget=budget, cluster=cluster)
     print_run(graded, format)
     opened.write_for_ci(graded, junit=junit, markdown=markdown)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from runthrough.cli import failures
-from runthrough.cli.options import Budget, Format, Judge, NewName, ProjectDir, open_project
+from runthrough.cli.options import Budget, Cluster, Format, Judge, NewName, ProjectDir, open_project
 from runthrough.cli.running import print_run
 from runthrough.progress import notice
 
@@ -19,13 +19,14 @@ def import_traces(
     name: NewName = None,
     judge: Judge = None,
     budget: Budget = None,
+    cluster: Cluster = None,
     project: ProjectDir = None,
     format: Format = "table",
 ) -> None:
     """Import traces and grade them. Their text goes to no model but the judge named here or in traces.judge."""
     from runthrough.present.terminal import say
 
-    run = open_project(context, project).import_traces(files, name=name, judge=judge, budget=budget)
+    run = open_project(context, project).import_traces(files, name=name, judge=judge, budget=budget, cluster=cluster)
     assert run.imported is not None
     (say if format == "table" else notice)(f"{run.imported.summary()}\n")
     print_run(run, format)

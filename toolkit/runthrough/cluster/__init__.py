@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +14,7 @@ from runthrough.store.folders import Store
 if TYPE_CHECKING:
     from runthrough.grade.runs import Graders
     from runthrough.rehearse.rehearsal import Players
+    from runthrough.traces.reading import Elsewhere
 
 
 class Machines(NamedTuple):
@@ -21,6 +23,7 @@ class Machines(NamedTuple):
     door: Door
     players: "Players | None" = None
     graders: "Graders | None" = None
+    readers: "Elsewhere | None" = None
 
 
 @contextmanager
@@ -33,8 +36,11 @@ def machines(cluster: str | None, spec: Spec, store: Store, budget: float | None
         raise InputError("--cluster needs dask, which is not installed. Install it: pip install 'runthrough[cluster]'")
     from runthrough.cluster.doors import ClusterDoor
     from runthrough.cluster.grading import WorkerGraders
+    from runthrough.cluster.importing import read_on
     from runthrough.cluster.rehearsing import WorkerPlayers
     from runthrough.cluster.workers import workers_at
+    from runthrough.traces.shares import read_in_shares
 
     with workers_at(cluster, spec, store, budget) as workers:
-        yield Machines(ClusterDoor(spec, workers), WorkerPlayers(spec, workers), WorkerGraders(workers))
+        readers = partial(read_in_shares, partial(read_on, workers))
+        yield Machines(ClusterDoor(spec, workers), WorkerPlayers(spec, workers), WorkerGraders(workers), readers)

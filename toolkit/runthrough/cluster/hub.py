@@ -82,7 +82,8 @@ class Hub(SchedulerPlugin):
             self._under_way += 1
             try:
                 await comm.write(dealt)
-                self._played.append(await comm.read())
+                played = await comm.read()  # meanwhile `collect` may swap the list
+                self._played.append(played)
                 self._unplayed -= 1
             except CommClosedError:
                 self._left.put_nowait((dealt[0], dealt[1] + 1))

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker
 
 from runthrough.cluster import local
 from runthrough.cluster.hub import Hub, HubAddress
@@ -105,11 +105,11 @@ class Workers:
         return future
 
     def result(self, future: "Future[T]") -> T:
-        while not future.done():
-            with suppress(TimeoutError, CancelledError):
-                wait(future, timeout=1)
-            self.wait_for(1)
         try:
+            while not future.done():
+                with suppress(TimeoutError):
+                    return future.result(timeout=1)
+                self.wait_for(1)
             return future.result()
         except KilledWorker:
             raise InputError(

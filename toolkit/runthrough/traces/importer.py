@@ -16,7 +16,7 @@ from runthrough.traces.copies import find_copies
 from runthrough.traces.imported import Imported
 from runthrough.traces.json_values import dumps
 from runthrough.traces.parts import PartWriter
-from runthrough.traces.reading import Reading
+from runthrough.traces.reading import Elsewhere, Reading
 from runthrough.traces.sources import File, Sources, find_sources
 
 _SOURCES_NAMED = 5
@@ -26,7 +26,9 @@ class _NothingNew(Exception):
     """Ends `new_run` without publishing."""
 
 
-def import_traces(spec: Spec, store: Store, sources: Sources, *, name: str | None = None) -> Imported:
+def import_traces(
+    spec: Spec, store: Store, sources: Sources, *, name: str | None = None, elsewhere: Elsewhere | None = None
+) -> Imported:
     """Store the conversations of these files, folders, globs or frames as a new run, not yet graded."""
     found = find_sources(sources, spec.root)
     labels = [source.label if isinstance(source, File) else "frame" for source in found]
@@ -39,7 +41,7 @@ def import_traces(spec: Spec, store: Store, sources: Sources, *, name: str | Non
         with suppress(_NothingNew), store.new_run(run_id) as run, TemporaryDirectory(dir=run.path) as scratch:
             parts = PartWriter(run, run_id)
             reading = Reading(spec.config, parts, Path(scratch))
-            reading.read(found)
+            reading.read(found, elsewhere)
             copies, sequels = find_copies(run, run_id, earlier, Path(scratch))
             if len(needless := copies.filter("new")["conversation_id"]) or len(sequels):
                 parts.rewrite(without=needless, lost_start=sequels)

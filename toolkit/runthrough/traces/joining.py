@@ -3,12 +3,14 @@
 import pickle
 import sqlite3
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from runthrough.traces.trace import Origin, Row, Span, Trace
 
+_FILE = "pieces.sqlite"
 _TABLES = """
 pragma journal_mode = off;
 pragma synchronous = off;
@@ -49,7 +51,7 @@ class Waiting:
     """A scratch database that only this import writes and reads."""
 
     def __init__(self, folder: Path) -> None:
-        self.db = sqlite3.connect(folder / "pieces.sqlite")
+        self.db = sqlite3.connect(folder / _FILE)
         self.db.executescript(_TABLES)
 
     def add(self, owner: str, origin: Origin, piece: Span | Row | Trace) -> None:
@@ -59,6 +61,13 @@ class Waiting:
         if isinstance(piece, Span):
             at_root = piece.session is not None and piece.parent_id is None
             self.db.execute(_NOTE_TRACE, (owner, piece.session, piece.after, at_root))
+
+    def take_in(self, folder: Path) -> None:
+        """Add the pieces that another process has left waiting there."""
+        with closing(sqlite3.connect(folder / _FILE)) as other:
+            self.db.executemany("insert into pieces values (?, ?, ?)", other.execute("select * from pieces"))
+            self.db.executemany(_NOTE_TRACE, other.execute("select * from traces"))
+        (folder / _FILE).unlink()
 
     def groups(self) -> Iterator[tuple[str | None, list[tuple[Origin, Any]]]]:
         """Each conversation's session, if it has one, and its pieces, all in the order in which they were read."""

@@ -13,7 +13,7 @@ from runthrough.traces.trace import Origin, Unreadable
 
 MAX_RECORD_MB = 256
 
-_MAX_RECORD = MAX_RECORD_MB * 2**20
+MAX_RECORD = MAX_RECORD_MB * 2**20
 _CHUNK = 2**22
 _OBJECT_LINE = re.compile(rb'(.*\n){1,5}?\{ ?"\w')
 _BETWEEN = re.compile(r"[\s,]*")
@@ -31,10 +31,10 @@ def json_records(stream: IO[bytes], head: bytes, label: str) -> Records:
     """Each line's value, or each item of a top-level list. A line that does not parse gives an `Unreadable`."""
     if head.startswith(codecs.BOM_UTF8):
         head = head[len(stream.read(len(codecs.BOM_UTF8))) :]
-    return _lines(stream, label) if _has_lines(head) else _Document(stream, label).records()
+    return line_records(stream, label) if has_lines(head) else _Document(stream, label).records()
 
 
-def _has_lines(head: bytes) -> bool:
+def has_lines(head: bytes) -> bool:
     lines = [line.rstrip() for line in head.lstrip().split(b"\n", 20)[:20] if line.strip()]
     if not lines:
         return True
@@ -44,9 +44,9 @@ def _has_lines(head: bytes) -> bool:
     return len(lines) == 1 or (lines[0] != b"{" and any(whole))
 
 
-def _lines(stream: IO[bytes], label: str) -> Records:
-    for number, line in enumerate(iter(lambda: stream.readline(_MAX_RECORD), b""), 1):
-        if len(line) == _MAX_RECORD:
+def line_records(stream: IO[bytes], label: str, first: int = 1) -> Records:
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_RECORD), b""), first):
+        if len(line) == MAX_RECORD:
             raise _too_long(label, number)
         if line.isspace():
             continue
@@ -117,7 +117,7 @@ class _Document:
 
     def _read_more(self) -> bool:
         kept = self.text[self.position :]
-        if len(kept) >= _MAX_RECORD:
+        if len(kept) >= MAX_RECORD:
             raise _too_long(self.label, self.line)
         try:
             more = self.stream.read(max(_CHUNK, len(kept)))

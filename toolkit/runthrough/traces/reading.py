@@ -1,6 +1,6 @@
 """Each record of an import, handed to its format's reader, and each conversation on to the run's parts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -28,8 +28,12 @@ from runthrough.traces.times import Clock
 from runthrough.traces.trace import Origin, Row, Span, Trace, Unreadable
 
 # A record can hold any value under any key, so a reader that meets the wrong type there raises one of these.
-_MISSHAPEN = (Unreadable, TypeError, ValueError, KeyError, IndexError, AttributeError, OverflowError, RecursionError)
+MISSHAPEN = (Unreadable, TypeError, ValueError, KeyError, IndexError, AttributeError, OverflowError, RecursionError)
 _TRACE_SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz", ".parquet")
+
+
+Elsewhere = Callable[["Reading", list[File], Callable[[int], object]], None]
+"""Has other processes read these files for a `Reading`, and says how many more bytes they have read."""
 
 
 class _Unrecognised(InputError):
@@ -50,15 +54,14 @@ class Reading:
         self.left_out: list[LeftOut] = []
         self.left_out_count = 0
 
-    def read(self, sources: list[File | pl.DataFrame]) -> None:
-        size = sum(source.path.stat().st_size for source in sources if isinstance(source, File))
+    def read(self, sources: list[File | pl.DataFrame], elsewhere: Elsewhere | None = None) -> None:
+        files = [source for source in sources if isinstance(source, File)]
+        size = sum(file.path.stat().st_size for file in files)
         with closing(self.waiting), progress_bar("Reading", total=size, unit="B") as bar:
-            for number, source in enumerate(sources, 1):
-                if isinstance(source, File):
-                    self._read_file(source, bar.update)
-                else:
-                    label = "frame" if len(sources) == 1 else f"frame {number}"
-                    self._read_records(frame_records(source, label), label)
+            if elsewhere and len(files) == len(sources):
+                elsewhere(self, files, bar.update)
+            else:
+                self._read_here(sources, bar.update)
             bar.set_description("Joining")
             for session, pieces in self.waiting.groups():
                 self._join(session, pieces)
@@ -67,18 +70,27 @@ class Reading:
             raise InputError(f"no conversation was found, so nothing was imported.{reasons}")
         self.parts.flush()
 
-    def _read_file(self, file: File, advance: Callable[[int], object]) -> None:
+    def _read_here(self, sources: list[File | pl.DataFrame], advance: Callable[[int], object]) -> None:
+        for number, source in enumerate(sources, 1):
+            if isinstance(source, File):
+                self.read_file(source, advance)
+            else:
+                label = "frame" if len(sources) == 1 else f"frame {number}"
+                self.read_records(frame_records(source, label), label)
+
+    def read_file(self, file: File, advance: Callable[[int], object]) -> None:
         try:
-            self._read_records(file_records(file, self.columns, self.scratch, advance), file.label)
+            self.read_records(file_records(file, self.columns, self.scratch, advance), file.label)
         except InputError as error:
             # A folder holds other things too. A damaged export is refused there as anywhere.
             is_other = isinstance(error, _Unrecognised) or file.path.suffix.lower() not in (*_TRACE_SUFFIXES, ".csv")
             if file.named or not is_other:
                 raise
-            self._leave_out(LeftOut(file.label, None, "it is not a file of traces in a known format"))
+            self.leave_out(LeftOut(file.label, None, "it is not a file of traces in a known format"))
 
-    def _read_records(self, records: Records, label: str) -> None:
-        seen: set[Format] = set()
+    def read_records(self, records: Records, label: str, known: Iterable[Format] = ()) -> None:
+        """`known` are formats that earlier records of the same file are in."""
+        seen = set(known)
         listed, count = len(self.left_out), self.left_out_count
         stranger: Any = None
         for origin, value in records:
@@ -88,7 +100,7 @@ class Reading:
                 stranger = value
                 format = self.recogniser.format_of(value)
                 found = [(format, value)] if format else list(self.recogniser.inside(value)) or [(None, value)]
-            except _MISSHAPEN as error:
+            except MISSHAPEN as error:
                 self._unreadable(origin, error)
                 continue
             for item, (format, record) in enumerate(found, 1):
@@ -100,7 +112,7 @@ class Reading:
             self.left_out[listed:], self.left_out_count = [], count
             raise _Unrecognised(message)
         if not seen:
-            self._leave_out(LeftOut(label, None, "it is empty"))
+            self.leave_out(LeftOut(label, None, "it is empty"))
 
     def _read_record(self, format: Format | None, record: Json, origin: Origin, seen: set[Format]) -> None:
         try:
@@ -116,7 +128,7 @@ class Reading:
                     self._unreadable(origin, piece)
                 else:
                     self.waiting.add(self._owner(piece, origin), origin, piece)
-        except _MISSHAPEN as error:
+        except MISSHAPEN as error:
             self._unreadable(origin, error)
         except InputError as error:
             raise InputError(f"{origin.file}: {error}") from None
@@ -136,7 +148,7 @@ class Reading:
             else:
                 parts = [piece for _, piece in pieces]
                 self._store(join_rows(parts) if isinstance(sample, Row) else join_lists(parts), origin)
-        except _MISSHAPEN as error:
+        except MISSHAPEN as error:
             self._unreadable(origin, error)
 
     def _store(self, trace: Trace, origin: Origin) -> None:
@@ -147,9 +159,9 @@ class Reading:
 
     def _unreadable(self, origin: Origin, error: Exception) -> None:
         reason = str(error) if isinstance(error, Unreadable) else f"a value does not fit the format ({error})"
-        self._leave_out(LeftOut(origin.file, origin.line, f"item {origin.item}: {reason}" if origin.item else reason))
+        self.leave_out(LeftOut(origin.file, origin.line, f"item {origin.item}: {reason}" if origin.item else reason))
 
-    def _leave_out(self, entry: LeftOut) -> None:
+    def leave_out(self, entry: LeftOut) -> None:
         self.left_out_count += 1
         if len(self.left_out) < MAX_LISTED:
             self.left_out.append(entry)

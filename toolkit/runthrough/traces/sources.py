@@ -19,7 +19,7 @@ from runthrough.traces.tables import is_table, table_records
 
 Sources = str | Path | pl.DataFrame | Sequence[str | Path | pl.DataFrame]
 
-_HEAD = 2**20
+HEAD = 2**20
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,13 @@ def file_records(file: File, columns: ColumnNames, scratch: Path, advance: Calla
     """The file's records, whatever its name ends in. `advance` is told how many more bytes have been read."""
     try:
         with ExitStack() as stack:
-            raw = stack.enter_context(file.path.open("rb", buffering=_HEAD))
+            raw = stack.enter_context(file.path.open("rb", buffering=HEAD))
             stream: IO[bytes] = raw
             zipped = raw.read(2) == b"\x1f\x8b"
             raw.seek(0)
             if zipped:
                 stream = cast("IO[bytes]", stack.enter_context(gzip.open(raw)))
-            head = stream.read(_HEAD)
+            head = stream.read(HEAD)
             stream.seek(0)
             if not is_table(head) and is_json_file(head):
                 records = json_records(stream, head, file.label)
