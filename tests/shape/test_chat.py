@@ -161,7 +161,8 @@ def test_a_side_question_is_answered_from_the_tables(shop, server):
     replies(server, {"topic": "results"})
     assert "amount 150 is not <= 100" in repr(shop.shape("Why did big-deposit fail?"))
     assert "3 failed" in repr(shop.shape("looks good"))
-    for topic in ["coverage", "rules", "scenarios", "tools", "records", "mix", "fixes", "production", "stale", "changes", "cost", "other"]:
+    topics = "coverage rules scenarios tools records mix fixes production stale changes cost other"
+    for topic in topics.split():
         replies(server, {"topic": topic})
         answer = shop.shape("What is there?")
         assert answer.parts and answer._repr_html_() and not answer.problem, topic
@@ -337,7 +338,7 @@ def test_ctrl_c_pauses_and_a_change_is_made_before_resuming(new_shop, server, lo
 def test_the_widget_pauses_a_run(new_shop, log, then, left):
     (hold := log.with_suffix(".hold")).touch()
     widget = new_shop.shape()
-    widget.text.value = "run it"
+    widget.send("run it")
     assert until_held(log)
     widget.pause.click()
     widget.wait()

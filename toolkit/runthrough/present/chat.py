@@ -64,7 +64,7 @@ def one_request(chat: Chat, text: str) -> Turn:
         turn = chat.say(reply, print_part)
     if turn.question and not turn.problem:
         say(turn.question)
-        notice('That waits for your answer. Give it as the next request, such as: runthrough shape "yes"')
+        notice('That waits for your answer. Give it as the next request: runthrough shape "ANSWER"')
     return turn
 
 

@@ -23,18 +23,22 @@ class ChatWidget:
         self.log = widgets.VBox()
         self.text = widgets.Text(
             placeholder='Say what to change, ask a question, or say "help"',
-            continuous_update=False,
             layout={"flex": "1 1 auto", "width": "auto"},
         )
         self.yes, self.no, self.pause = (widgets.Button(description=d, disabled=True) for d in ("Yes", "No", "Pause"))
         self.box = widgets.VBox([self.log, widgets.HBox([self.text, self.yes, self.no, self.pause])])
-        self.text.observe(lambda change: self.send(change.new) if change.new.strip() else None, "value")
+        self.text.on_msg(self._entered)
         for button in self.yes, self.no, self.pause:
             button.on_click(lambda clicked: self.send(clicked.description.lower()))
 
+    def _entered(self, _: object, content: dict[str, object], __: object) -> None:
+        """Only Enter sends. A change of value would also come from clicking elsewhere, half-way through a sentence."""
+        if content.get("event") == "submit" and (text := self.text.value.strip()):
+            self.text.value = ""
+            self.send(text)
+
     def send(self, text: str) -> None:
         """Take a message as if it had been typed. It returns at once: `wait` waits for the answer."""
-        self.text.value = ""
         self._add(f'<p class="tex2jax_ignore mathjax_ignore"><b>&gt; {escape(text)}</b></p>')
         with self._lock:
             if self._interruptible:

@@ -50,7 +50,12 @@ class FixPlan(Page):
         listed = {"Rules never checked": summary.rules_not_checked, "Rules sometimes unknown": summary.rules_unknown}
         return notes + [f"{label}, which may hide more: {some(names)}." for label, names in listed.items() if names]
 
-    def parts(self) -> Iterator[str | pl.DataFrame]:
+    def _repr_html_(self) -> str:
+        from runthrough.present.display import render
+
+        return render("page", parts=self.parts(as_tables=True))._repr_html_()
+
+    def parts(self, *, as_tables: bool = False) -> Iterator[str | pl.DataFrame]:
         causes = count(self.whole.height, "root cause")
         if self.only:
             yield f'Run "{self.run_id}": "{self.only}" fits {self.frame.height} of {causes}.'
@@ -59,7 +64,13 @@ class FixPlan(Page):
         if self.frame.height:
             reach = pl.format("{} of {}", "conversations", "out_of").alias("conversations")
             yield self.frame.select("rank", pl.col("fix_id").alias("fix"), "severity", reach, "target", "title")
-            yield from map(_in_full, (self.frame if self.only else self.frame.head(IN_FULL)).iter_rows(named=True))
+            shown = self.frame if self.only else self.frame.head(IN_FULL)
+            if as_tables:
+                yield shown.select("rank", "evidence", "change", for_the_prompt="prompt_lines")
+            else:
+                yield from map(_in_full, shown.iter_rows(named=True))
+            if shown.height < self.frame.height:
+                yield f"Those are the first {IN_FULL} in full. A subset shows all of its own."
         if self.gaps.height:
             yield "Gaps kept as regression scenarios:"
             yield self.gaps.drop("run_id")

@@ -93,8 +93,10 @@ def _take(turn: Turn, text: str, asked: Question | None) -> None:
     elif plain == "skip_traces":
         memory.skip_traces = True
         turn.tell("I will skip the traces.")
-        if asked and asked.step.name == "go_on":
+        if memory.stages and memory.stages[0].name == "traces":
             path.go_on(turn)
+        else:
+            memory.question = asked
     elif plain:
         memory.question = asked
         _remark(turn, plain)

@@ -31,7 +31,7 @@ def edit(turn: Turn, intent: str, edits: list[dict[str, Any]], doubts: list[str]
     step, project = Step("edit", {"intent": intent, "edits": edits, "doubts": doubts}), turn.project
     preview = project.preview(edits)
     if preview.problem:
-        raise InputError(f"{preview.problem.rstrip('.')}. Nothing was changed.")
+        raise InputError(f"{preview.problem}\nNothing was changed.")
     if not turn.granted:
         turn.tell(preview)
     grave = of_rules.loosening(project.spec, parse(edits), preview)

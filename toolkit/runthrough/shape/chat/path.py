@@ -128,7 +128,8 @@ def _scenarios(turn: Turn, step: Step) -> None:
 
 def _run(turn: Turn, step: Step, agent: str | None) -> None:
     info = playing.rehearse(turn, agent, step).folder.info
-    turn.decided(f"Rehearsed {info['agent']}, with k = {info['k']}.", "runthrough run --agent A -k N")
+    whose = "" if agent else " You named no agent, and a scan connects none: check that this is the one you meant."
+    turn.decided(f"Rehearsed {info['agent']}, with k = {info['k']}.{whose}", "runthrough run --agent A -k N")
 
 
 def _careless(turn: Turn, step: Step) -> None:
@@ -143,7 +144,8 @@ def _careless(turn: Turn, step: Step) -> None:
 
 
 def report(turn: Turn, _: Step | None = None) -> None:
-    turn.tell(f"The customer report: {turn.project.run().report()}")
+    for audience in "engineer", "customer":
+        turn.tell(f"The {audience} report: {turn.project.run().report(audience)}")
 
 
 _STAGES: dict[str, Callable[..., None]] = {
