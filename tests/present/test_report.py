@@ -192,7 +192,7 @@ def test_records_left_out_and_documents_never_tested_are_not_covered(desk):
     desk.scenarios({"questions": asks[:1]}, {"questions": asks[1:]})
     uncovered = desk.page(desk.rehearse(scenarios=["s1"])).section("What is not covered")
 
-    assert "1 of the agent's 2 knowledge documents. Hours" in uncovered and "Fees" not in uncovered
+    assert "1 of the agent's 2 knowledge documents. b b.md" in uncovered and "a.md" not in uncovered
 
     desk.write("traces.jsonl", f"{json.dumps(refund_trace(5))}\n{{cut off\n{json.dumps(refund_trace(6))}\n")
     uncovered = desk.page(desk.project.import_traces(desk.root / "traces.jsonl")).section("What is not covered")

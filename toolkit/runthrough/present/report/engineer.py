@@ -115,7 +115,7 @@ class EngineerReport:
         conversations = []
         for row in chosen:
             at, mask = row["conversation_id"], read.masking(row["conversation_id"])
-            findings = [
+            findings: list[Row] = [
                 each | {"why": shortened(without_folders(mask(each["why"] or "")), 500)}
                 for each in found.filter(conversation_id=at).to_dicts()
             ]

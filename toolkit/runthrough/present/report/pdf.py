@@ -2,33 +2,24 @@
 
 import io
 import re
+import subprocess
+import sys
 import unicodedata
+from pathlib import Path
 from typing import Any
 
-import noto_cjk_sans_jp_regular as cjk  # type: ignore[import-untyped]
-import plutoprint
 import pypdfium2  # type: ignore[import-untyped]
 from bs4 import BeautifulSoup
 from markupsafe import escape
 
+from runthrough.errors import InputError
 from runthrough.present.words import some
 from runthrough.progress import notice
 
-_FONT = "font:cjk"
-_STYLE = f"""<style>
-@font-face {{ font-family: "Noto Sans CJK JP"; src: url("{_FONT}"); }}
-.rt, .rt * {{ overflow-wrap: normal !important; }}
-.rt .long {{ overflow-wrap: anywhere !important; }}
-</style>"""
+_PRINTER = Path(__file__).with_name("printer.py")
+_WHOLE_WORDS = ".rt, .rt * { overflow-wrap: normal !important; } .rt .long { overflow-wrap: anywhere !important; }"
 _RADICAL = re.compile("[\u2e80-\u2fdf]")
 _LONG_WORD = re.compile(r"([!-~]{32,}|\S{60,})")
-
-
-class _OnlyTheFont(plutoprint.ResourceFetcher):
-    """Left alone, the renderer would read any file or address that the page names."""
-
-    def fetch_url(self, url: str) -> plutoprint.ResourceData:
-        return plutoprint.ResourceData(cjk.FONT_PATH.read_bytes() if url == _FONT else b"")
 
 
 def as_pdf(page: str) -> bytes:
@@ -55,6 +46,8 @@ def _fit_for_paper(soup: BeautifulSoup) -> None:
     for block in soup.select("h2 + .sign-off"):
         block.wrap(soup.new_tag("div", attrs={"class": "lead"})).insert(0, block.find_all_previous("h2", limit=1)[0])
     # The renderer would break any word at the end of a line, so only one that may not fit on a line is let to.
+    for head in soup.select("head"):
+        head.append(soup.new_tag("style", string=_WHOLE_WORDS))
     for text in soup.find_all(string=_LONG_WORD):
         if not text.find_parent(["head", "style", "svg"]):
             parts = enumerate(_LONG_WORD.split(str(text)))
@@ -64,11 +57,11 @@ def _fit_for_paper(soup: BeautifulSoup) -> None:
 
 
 def _printed(page: str) -> bytes:
-    book, stream = plutoprint.Book(plutoprint.PAGE_SIZE_A4), io.BytesIO()
-    book.custom_resource_fetcher = _OnlyTheFont()
-    book.load_html(page.replace("</head>", f"{_STYLE}</head>", 1), base_url="report://page/")
-    book.write_to_pdf_stream(stream)
-    return stream.getvalue()
+    done = subprocess.run([sys.executable, "-P", str(_PRINTER)], input=page.encode(), capture_output=True, check=False)
+    if done.returncode:
+        why = done.stderr.decode(errors="replace").strip().rpartition("\n")[2] or f"exit code {done.returncode}"
+        raise InputError(f"the PDF could not be made ({why}). Write the report as HTML, and print that from a browser.")
+    return done.stdout
 
 
 def _read_back(text: str) -> dict[str, str]:

@@ -27,7 +27,8 @@ def run_in_kernel(document: Any, file: Path, parameters: str) -> None:
     first = v4.new_code_cell(parameters)  # type: ignore[no-untyped-call]
     document.cells = [first, *(cell for cell in theirs if not _is_parameters(cell))]
     client = NotebookClient(document, kernel_name="python3", resources={"metadata": {"path": str(file.parent)}})
-    client.create_kernel_manager().kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+    kernel = client.create_kernel_manager()
+    kernel.kernel_spec_manager, kernel.transport_encryption = KernelSpecManager(kernel_dirs=[]), "auto"
     try:
         client.execute(cleanup_kc=True)
     except CellExecutionError as error:

@@ -108,7 +108,7 @@ def rule_words(rule: Rule) -> RuleWords:
             lead, fails, scoring = "A model finds any of", judge.fails_when, f"Pass or fail; {votes}"
         else:
             lead, fails = f"A model scores under {judge.at_least:g} on", [judge.score or ""]
-            scoring = "From {:g} to {:g}; {}".format(*judge.bounds, votes)
+            scoring = f"From {judge.bounds[0]:g} to {judge.bounds[1]:g}; {votes}"
     elif found := rule.retrieval:
         top = f" in the top {found.top}" if found.top else ""
         lead, fails = "The passages fetched have", [f"{found.measure}{top} < {found.at_least:g}"]
