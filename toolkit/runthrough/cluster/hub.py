@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 from distributed import Scheduler, SchedulerPlugin
-from distributed.comm import Comm, CommClosedError, connect
+from distributed.comm.core import Comm, CommClosedError, connect
 from distributed.security import Security
 
 from runthrough.llm.errors import BudgetSpent

@@ -4,12 +4,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from runthrough.rehearse.conversation import Call, Conversation, Stage
+from runthrough.rehearse.resume import Slot
+from runthrough.spec.hashes import digest
 from runthrough.spec.scenarios import Scenario
+from runthrough.store.folders import RunFolder
 
 _CALLED_BEFORE = (
     "An earlier attempt called a live tool and was lost with its worker, so it was not played again. "
     "Check what that tool did."
 )
+
+
+def claim_of(run: RunFolder, slot: Slot) -> Path:
+    return run.path / "live" / digest(*slot)
 
 
 class LiveOnce(Conversation):

@@ -7,12 +7,12 @@ from functools import partial
 
 import msgspec
 from distributed import Future
-from distributed.comm import CommClosedError
+from distributed.comm.core import CommClosedError
 
 from runthrough.cluster.doors import ClusterDoor, worker_door
 from runthrough.cluster.hub import HubAddress
 from runthrough.cluster.job import Job
-from runthrough.cluster.live import LiveOnce
+from runthrough.cluster.live import LiveOnce, claim_of
 from runthrough.cluster.workers import Workers
 from runthrough.errors import InputError
 from runthrough.llm.errors import ModelRefused
@@ -24,7 +24,6 @@ from runthrough.rehearse.resume import Slot
 from runthrough.rehearse.runner import as_planned
 from runthrough.rehearse.wrap import rehearsing
 from runthrough.spec.folder import Spec
-from runthrough.spec.hashes import digest
 from runthrough.store.folders import RunFolder
 
 _SECONDS_TO_STOP = 15
@@ -33,7 +32,8 @@ _SECONDS_TO_STOP = 15
 class WorkerPlayers:
     def __init__(self, spec: Spec, workers: Workers) -> None:
         self._settings, self._workers = spec.config.rehearsal, workers
-        self._kept = 0
+        self._left: dict[tuple[str, int], tuple[str, Slot]] = {}
+        self._finished = 0
 
     def check(self, rehearsal: Rehearsal) -> None:
         if not is_address(rehearsal.name):
@@ -52,7 +52,8 @@ class WorkerPlayers:
     async def play(
         self, rehearsal: Rehearsal, run: RunFolder, queue: Iterable[tuple[str, Slot]], keep: Callable[[Played], None]
     ) -> None:
-        conversations = [(conversation_id, *slot) for conversation_id, slot in queue]
+        self._left = {(slot.scenario_id, slot.trial): (conversation_id, slot) for conversation_id, slot in queue}
+        conversations = [(conversation_id, *slot) for conversation_id, slot in self._left.values()]
         at_once = min(rehearsal.concurrency, len(conversations))
         addresses = self._workers.wait_for(1)[:at_once]
         options = run.run_id, rehearsal.concurrency, rehearsal.stage.timeout
@@ -66,13 +67,14 @@ class WorkerPlayers:
             await self._watch(collecting, futures)
         except InputError as error:
             # A refused key removes the run, which is wrong once other workers' keys have been taken.
-            if isinstance(error, ModelRefused) and not self._kept:
+            if isinstance(error, ModelRefused) and not self._finished:
                 raise
             resume = f'Finished conversations are kept. Play the rest with: runthrough run --resume "{run.run_id}"'
             raise InputError(f"{error}\n{resume}") from None
         finally:
             if not collecting.done():
                 await self._stop(collecting)
+            await self._keep_claimed(rehearsal, run, keep)
 
     async def _collect(self, conversations: object, keep: Callable[[Played], None], door: ClusterDoor) -> None:
         decode = msgspec.msgpack.Decoder(Played).decode
@@ -81,12 +83,13 @@ class WorkerPlayers:
                 ended, door.limits.cost = news
                 for played in map(decode, ended):
                     keep(played)
-                    self._kept += played.failure_kind != "cancelled"
+                    del self._left[played.scenario_id, played.trial]
+                    self._finished += played.failure_kind != "cancelled"
 
     async def _watch(self, collecting: asyncio.Task[None], futures: "list[Future[None]]") -> None:
         while not (await asyncio.wait([collecting], timeout=0.25))[0]:
             if self._workers.addresses:
-                for future in filter(Future.done, futures):
+                for future in (future for future in futures if future.done()):
                     self._workers.result(future)
         try:
             collecting.result()
@@ -98,6 +101,12 @@ class WorkerPlayers:
         with suppress(OSError):
             async with asyncio.timeout(_SECONDS_TO_STOP), self._workers.hub.ask("stop"):
                 await collecting
+
+    async def _keep_claimed(self, rehearsal: Rehearsal, run: RunFolder, keep: Callable[[Played], None]) -> None:
+        """Keep as blocked what called a live tool and never came back, or a resumed run would call it again."""
+        for conversation_id, slot in self._left.values():
+            if (claim := claim_of(run, slot)).exists():
+                await rehearsal.play_one(conversation_id, slot, keep, partial(LiveOnce, claim=claim, wraps=False))
 
 
 def _play(job: Job, run_id: str, concurrency: int, timeout: float, at_once: int) -> None:
@@ -126,7 +135,7 @@ async def _play_dealt(rehearsal: Rehearsal, run: RunFolder, hub: HubAddress) -> 
         while dealt := await comm.read():
             (conversation_id, *slot), attempt = dealt
             conversation_id += f"-{attempt}" * (attempt > 1)  # an agent's server never meets an id twice
-            new = partial(LiveOnce, claim=run.path / "live" / digest(slot), wraps=wraps)
+            new = partial(LiveOnce, claim=claim_of(run, Slot(*slot)), wraps=wraps)
             ended: list[Played] = []
             try:
                 await rehearsal.play_one(conversation_id, Slot(*slot), ended.append, new)

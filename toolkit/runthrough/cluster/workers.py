@@ -1,5 +1,6 @@
 """The connection to a cluster, and giving its workers tasks."""
 
+import logging
 import time
 import uuid
 from collections import deque
@@ -10,6 +11,7 @@ from importlib.metadata import version
 from typing import Any, TypeVar
 
 from distributed import Client, Future, KilledWorker
+from distributed.utils import silence_logging_cmgr
 
 from runthrough.cluster import local
 from runthrough.cluster.hub import Hub, HubAddress
@@ -30,6 +32,7 @@ _SAME_EVERYWHERE = "Install the same runthrough[cluster] on the scheduler and on
 def workers_at(address: str, spec: Spec, store: Store, budget: float | None) -> Iterator["Workers"]:
     job = Job(f"runthrough-{uuid.uuid4().hex}", spec.root, store.path, Budget(budget).limit, version("runthrough"))
     with ExitStack() as stack:
+        stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # or a lost scheduler prints tracebacks
         expected = local.WORKERS if address == "local" else 1
         client = stack.enter_context(
             _connect(stack.enter_context(local.local_cluster()) if address == "local" else address)
@@ -64,6 +67,7 @@ class Workers:
 
     def __init__(self, client: Client, job: Job) -> None:
         self.client, self.job = client, job
+        assert client.scheduler and client.scheduler.address
         self.scheduler: str = client.scheduler.address
         self.hub = HubAddress.of(self.scheduler, job.name, client.security, "client")
         self._last_seen = time.monotonic()
