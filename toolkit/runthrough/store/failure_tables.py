@@ -2,11 +2,13 @@
 
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
-from runthrough.store.folders import Store
+from runthrough.errors import InputError
+from runthrough.store.folders import Store, check_readable
 from runthrough.store.table import Table, optional, required
 
 KINDS = ("rule", "false_claim", "tool_error", "loop", "judged")
@@ -62,9 +64,10 @@ REPLAYS = Table(
 
 
 def kept(file: Path, table: Table, work_out: Callable[[], pl.DataFrame]) -> Path:
-    """The file, written now unless it is there. Its name must change with all that it is worked out from."""
-    if not file.is_file():
-        put(file, table, work_out())
+    """The file, written now unless it is there and whole. Its name must change with all that it is worked out from."""
+    with suppress(InputError):
+        return check_readable(file)
+    put(file, table, work_out())
     return file
 
 
@@ -81,4 +84,5 @@ def put(file: Path, table: Table, frame: pl.DataFrame) -> None:
 
 def project_file(store: Store, table: Table) -> Path:
     """Where a table that spans all imports is kept: beside the runs, and like them out of git."""
-    return store.path / "runs" / f"{table.name}.parquet"
+    file = store.path / "runs" / f"{table.name}.parquet"
+    return check_readable(file) if file.exists() else file

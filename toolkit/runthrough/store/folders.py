@@ -5,7 +5,8 @@
                   gradings/N/gradings.parquet, rules.parquet, results.parquet, checks-N.parquet, scores-N.parquet
 
 A run, a part and a grading are each built in a hidden folder and then renamed, so a reader sees all of one or
-none of it. No file is ever changed. A part holds whole conversations.
+none of it. No file is ever changed. A part holds whole conversations. Each folder lists its files in `files.txt`, so
+that one which goes missing is noticed.
 """
 
 import os
@@ -14,18 +15,20 @@ import shutil
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
+from runthrough.store.checksums import is_intact
 from runthrough.store.run_tables import RUNS
 from runthrough.store.table import FORMAT_VERSION, Table
 
+_LISTING = "files.txt"
 _RUN_NAME = re.compile(r"\w([\w .+@=,()-]{0,98}[\w)])?")
 
 
@@ -36,11 +39,21 @@ class Folder:
         self.path = path
 
     def files(self, table: Table) -> list[Path]:
-        return sorted(file for file in self.path.glob("*.parquet") if file.stem.partition("-")[0] == table.name)
+        """The table's files here. One that is missing, damaged or of a later format is refused by name."""
+        return [check_readable(self.path / name) for name in self._names(table)]
+
+    def _names(self, table: Table) -> list[str]:
+        try:
+            names = (self.path / _LISTING).read_text(encoding="utf-8", errors="replace").split()
+        except FileNotFoundError:  # it is still being built
+            names = []
+        every = {*names, *(file.name for file in self.path.glob(f"{table.name}*.parquet"))}
+        stems = (name.removesuffix(".parquet") for name in every)
+        return [f"{stem}.parquet" for stem in sorted(stems) if stem.partition("-")[0] == table.name]
 
     def write(self, table: Table, frame: pl.DataFrame) -> None:
         """Add rows to a folder that is still being built."""
-        number = len(self.files(table))
+        number = len(self._names(table))
         table.write(frame, self.path / (f"{table.name}-{number:05}.parquet" if number else f"{table.name}.parquet"))
 
     def read(self, table: Table, *columns: str) -> pl.DataFrame:
@@ -142,15 +155,32 @@ def _visible(parent: Path) -> list[Path]:
 
 @contextmanager
 def _staged(parent: Path) -> Iterator[Path]:
-    path = parent / f".writing-{uuid.uuid4().hex}"
-    path.mkdir(parents=True)
+    parent.mkdir(parents=True, exist_ok=True)
     # Each of our own folders ignores itself, since `data/` may also hold seed files that belong in git.
     if not (parent / ".gitignore").exists() and parent.name not in ("parts", "gradings"):
         (parent / ".gitignore").write_text("*\n", encoding="utf-8")
-    try:
+    for left in filter(Path.is_dir, parent.glob(".writing-*")):
+        with suppress(TimeoutError, PermissionError), _held(left):
+            pass
+    with _held(path := parent / f".writing-{uuid.uuid4().hex}"):
+        path.mkdir()
         yield path
+
+
+@contextmanager
+def _held(staged: Path) -> Iterator[None]:
+    """Hold a hidden folder, and then remove it. The system frees the lock of a writer that was killed."""
+    from filelock import FileLock
+
+    lock = staged.with_name(f"{staged.name}.lock")
+    (held := FileLock(lock)).acquire(timeout=0)
+    try:
+        yield
     finally:
-        shutil.rmtree(path, ignore_errors=True)
+        shutil.rmtree(staged, ignore_errors=True)
+        held.release()
+        with suppress(OSError):
+            lock.unlink()
 
 
 @contextmanager
@@ -162,33 +192,46 @@ def _new_folder(parent: Path) -> Iterator[Folder]:
 
 
 def _publish(staged: Path, target: Path) -> None:
-    for file in staged.glob("*.parquet"):
+    files = sorted(staged.glob("*.parquet"))
+    (staged / _LISTING).write_text("".join(f"{file.name}\n" for file in files), encoding="utf-8")
+    for file in files:
         with file.open("rb+") as opened:
             os.fsync(opened.fileno())
     staged.rename(target)
 
 
-def check_readable(file: Path) -> None:
-    """Refuse a file that is damaged, or of a later format, by name."""
-    version = int(_metadata(file).get("runthrough.format", 0))
-    if version > FORMAT_VERSION:
+def check_readable(file: Path) -> Path:
+    """The file, unless it is missing, damaged or of a later format."""
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        raise InputError(f"{file} is missing. Restore it, or remove the run that it belongs to.") from None
+    _check(file, status.st_size, status.st_mtime_ns, status.st_ino)
+    return file
+
+
+@lru_cache(maxsize=2**16)
+def _check(file: Path, *identity: int) -> None:
+    version = _metadata(file).get("runthrough.format", "")
+    if version.isdecimal() and int(version) > FORMAT_VERSION:
         raise InputError(f"{file} has data format {version}, and this runthrough reads {FORMAT_VERSION}. Upgrade it.")
+    if not is_intact(file):
+        raise _damaged(file, "it does not match its checksum")
 
 
 def _metadata(file: Path) -> dict[str, str]:
     try:
         return pl.read_parquet_metadata(file)
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise _damaged(file, error) from None
 
 
 def _read(file: Path, columns: tuple[str, ...]) -> pl.DataFrame:
-    check_readable(file)
     try:
         return pl.read_parquet(file, columns=list(columns) or None, glob=False)
     except (pl.exceptions.PolarsError, OSError) as error:
         raise _damaged(file, error) from None
 
 
-def _damaged(file: Path, error: Exception) -> InputError:
-    return InputError(f"{file} is damaged ({error}). Restore it, or remove its run's folder.")
+def _damaged(file: Path, error: object) -> InputError:
+    return InputError(f"{file} is damaged ({error}). Restore it, or remove the run that it belongs to.")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import polars as pl
 
+from runthrough.store.checksums import write_parquet
+
 if TYPE_CHECKING:
     import pandera.polars as pa
 
@@ -78,4 +80,4 @@ class Table:
             self.schema.validate(whole)  # pandera says what is wrong, but takes longer to load than most writes
         about = {"format": FORMAT_VERSION, "table": self.name, "bytes": whole.estimated_size()}
         metadata = {f"runthrough.{key}": str(value) for key, value in about.items()}
-        whole.select(*self.columns).write_parquet(file, compression="lz4", metadata=metadata)
+        write_parquet(whole.select(*self.columns), file, metadata)

@@ -9,7 +9,7 @@ import duckdb
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
-from runthrough.store.folders import RunFolder, Store, check_readable
+from runthrough.store.folders import RunFolder, Store
 from runthrough.store.grade_tables import CHECKS, GRADINGS, RESULTS, RULES, SCORES
 from runthrough.store.run_tables import CHANGES, CONVERSATIONS, EVENTS, PLAN, RECORDS, REPLACED, RUNS, USAGE
 from runthrough.store.table import Table
@@ -83,8 +83,6 @@ def _words(sql: str) -> set[str]:
 
 def _create_views(db: duckdb.DuckDBPyConnection, files: dict[Table, list[Path]]) -> None:
     def stored(table: Table) -> duckdb.DuckDBPyRelation:
-        for file in files[table]:
-            check_readable(file)
         if not files[table]:
             return db.from_arrow(Stream(table.frame()))
         paths = [glob.escape(str(file)) for file in files[table]]
