@@ -1,6 +1,7 @@
 """A condition's text as a syntax tree."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -41,12 +42,12 @@ def parse(text: str) -> exp.Expr:
     """The tree of one expression. It is shared, so do not change it."""
     if len(text) > MAX_LENGTH:
         raise ConditionError(f"it is longer than {MAX_LENGTH:,} characters. Split it into several rules.")
-    too_deep = ConditionError(f"it is nested more than {MAX_DEPTH} deep. Name its parts with value bindings.")
+    too_deep = ConditionError("it is nested more than a condition can be. Name its parts with value bindings.")
     dialect = DuckDB()
     try:
         trees = [tree for tree in _Parser(dialect=dialect).parse(dialect.tokenize(text), text) if tree is not None]
     except ParseError as error:
-        if "(" * MAX_DEPTH in text:
+        if isinstance(error.__cause__, RecursionError):
             raise too_deep from None
         near = "".join(error.errors[0].get(part) or "" for part in ("highlight", "end_context")) if error.errors else ""
         raise ConditionError(f'it is not valid SQL near "{near.strip()[:40]}".') from None
@@ -69,6 +70,14 @@ def names_in(text: str) -> set[str]:
     loops = {loop.expression.name for loop in tree.find_all(exp.Comprehension)}
     loops |= {variable.name for function in tree.find_all(exp.Lambda) for variable in function.expressions}
     return {start.name for start in starts} - loops
+
+
+def size_written_out(text: str, sizes: Mapping[str, int]) -> int:
+    """Its length with each name in `sizes` written out. A text or list that is joined to itself grows as that does."""
+    size = len(text) + sum(sizes.get(name.name.lower(), 0) for name in parse(text).find_all(exp.Identifier))
+    if size > MAX_LENGTH:
+        raise ConditionError(f"with its bindings written out, it is longer than {MAX_LENGTH:,} characters. Split it.")
+    return size
 
 
 def source(node: exp.Expr) -> str:

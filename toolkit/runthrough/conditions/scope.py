@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from runthrough.conditions.parse import literal
+from runthrough.conditions.parse import ConditionError, literal
 from runthrough.conditions.terms import Term
 
 _COLUMN = re.compile(r"\b_v\d+\b")
 _LOOP_VARIABLE = re.compile(r"\b_x\d+\b")
+_BRACKET = re.compile(r"'[^']*'|(rt_\w+)?(\()|(\))")
+_MOST_WORK_IN_A_LOOP = 30_000
 
 
 class Scope:
@@ -39,6 +41,8 @@ class Scope:
     def let(self, sql: str, *, may_fail: bool = False) -> str:
         """A column that holds the value, or NULL where working it out fails. In a loop, the SQL itself."""
         if self.in_loop(sql):
+            if _work(sql) > _MOST_WORK_IN_A_LOOP:
+                raise ConditionError("too much is nested inside one loop over a list. Split it into several loops.")
             return f"({sql})"
         if re.fullmatch(r"\w+", sql):
             return sql
@@ -68,3 +72,18 @@ class Scope:
             self.relation = f"(select *, {added} from {self.relation})"
         self._pending.clear()
         return self.relation
+
+
+def _work(sql: str) -> int:
+    """About how many calls it is once DuckDB has expanded our macros, each of which repeats its arguments.
+
+    A loop has no columns to share steps through, so this multiplies with each level of nesting.
+    """
+    copies, work = [1], 0
+    for macro, opens, closes in _BRACKET.findall(sql):
+        if opens:
+            copies.append(copies[-1] * (4 if macro else 1))
+            work += copies[-1]
+        elif closes:
+            copies.pop()
+    return work

@@ -10,6 +10,7 @@ from runthrough.errors import did_you_mean
 # A `field` is a JSON value that is typed by its use. An `id` is a field as the text that it compares by.
 Type = Literal["field", "id", "number", "text", "bool", "time", "date", "interval", "list", "event", "null"]
 
+MAX_SQL = 500_000
 NUMBER = "decimal(38, 18)"
 WORDS: dict[Type, str] = {
     "field": "a value",
@@ -54,6 +55,14 @@ class Term:
     when_false: str | None = None
     when_true: str | None = None
     when_absent: str | None = None
+
+    def __post_init__(self) -> None:
+        """A reason holds those of its parts, so it doubles with each binding that uses the one before twice."""
+        texts = self.sql, self.label, self.absent, self.shown, self.when_true, self.when_false
+        if any(text and len(text) > MAX_SQL for text in texts):
+            raise ConditionError(
+                "with its parts and bindings written out, it is too large. Split it into several rules."
+            )
 
     @property
     def is_absent(self) -> str:

@@ -9,7 +9,7 @@ import polars as pl
 
 from runthrough.conditions.compiler import compile_condition, compile_value
 from runthrough.conditions.explain import why
-from runthrough.conditions.parse import ConditionError, literal
+from runthrough.conditions.parse import ConditionError, literal, size_written_out
 from runthrough.conditions.terms import Term
 from runthrough.errors import did_you_mean
 from runthrough.grade.batch import Batch
@@ -45,6 +45,7 @@ class RuleQuery:
     def __init__(self, rule: Rule, config: Config, *, production: bool) -> None:
         self.rule, self.config, self.production = rule, config, production
         self.scope = scope = RuleScope(rule)
+        self.sizes: dict[str, int] = {}
         for name, binding in rule.bindings.items():
             with written_at(rule.place.at("with", name), name):
                 scope.bound[name.lower()] = self._bind(name, binding)
@@ -80,6 +81,7 @@ class RuleQuery:
         if name.lower() in (*NAMES, *scope.bound) or not re.fullmatch(r"[^\W\d]\w*", name):
             raise ConditionError("a binding needs a name of its own, made of letters, digits and _.")
         if binding.value is not None:
+            self.sizes[name.lower()] = size_written_out(binding.value, self.sizes)
             term = compile_value(scope, binding.value)
             return replace(term, label=name, constant=None, shown=None) if term.type != "text" else term.named(name)
         if binding.ask is not None:
