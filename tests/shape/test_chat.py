@@ -213,6 +213,47 @@ def test_a_record_replays_only_what_it_could_affect(shop, server, log):
     assert played(log) == ["For H2 I want 150 back."]
 
 
+def test_an_earlier_record_or_figure_is_not_taken_for_this_one(new_shop, server):
+    def change(key, value):
+        values = [{"field": "deposit", "value": value}]
+        replies(server, "record", {"records": "hires", "key": key, "action": "change", "values": values})
+
+    change("H2", "90")
+    new_shop.shape("the deposit of H2 should be 90")
+    before = written(new_shop)
+    for wrong in ("H2", "30"), ("H1", "90"):
+        change(*wrong)
+        assert new_shop.shape("the deposit of H1 should be 30", yes=True).question
+    assert written(new_shop) == before
+
+
+NEW_RULE = {"id": "no-zero", "checker": "sql", "tools": ["pay_back"], "names": [], "only_if": "", "severity": "high"}
+FACT = {"file": "hours.md", "old": "The shop closes at 18.", "new": "The shop closes at 19."}
+FLOW = {"action": "add", "id": "lost keys", "description": "", "tools": ["get_hire"]}
+PERSONA = {"action": "add", "id": "tourist", "description": "A tourist.", "speaks": ""}
+
+
+@pytest.mark.parametrize(
+    ("words", "reply", "answer", "file", "holds"),
+    [
+        ("never pay under 5", ["add_rule", NEW_RULE | {"check": "args.amount >= 5"}], "yes", "rules.yaml", ">= 5"),
+        ("the shop closes at 19 now", ["fact", FACT], None, "hours.md", "closes at 19"),
+        ("you missed the flow for lost keys", ["flow", FLOW], "0", "flows.yaml", "lost-keys"),
+        ("add a tourist as a persona", ["persona", PERSONA], "0", "personas.yaml", "tourist"),
+        ("retire closing-time", ["retire_scenario"], None, "history/scenarios.yaml", "closing-time"),
+    ],
+)
+def test_other_edits_are_made_and_undone(new_shop, server, words, reply, answer, file, holds):
+    before = written(new_shop)
+    replies(server, *reply)
+    assert bool(new_shop.shape(words).question) == bool(answer)
+    if answer:
+        new_shop.shape(answer)
+    assert holds in (new_shop.root / file).read_text()
+    new_shop.shape("undo")
+    assert written(new_shop) == before
+
+
 def test_a_tool_goes_live_only_after_a_yes(shop, server, log, cli):
     before = written(shop)
     replies(server, "mode", {"tool": "pay_back", "mode": "live", "reply": ""})

@@ -28,11 +28,12 @@ class Proposed:
 
 
 class Asking:
-    """One request of the user's, with its context."""
+    """One request of the user's, with its context. Earlier figures count only where it gives none itself."""
 
     def __init__(self, spec: Spec, memory: Memory, model: str | None, text: str) -> None:
         self.spec, self.memory, self.text = spec, memory, text
         self.lately = "\n".join([*memory.said[-2:], text])
+        self.figures = words.stated_figures(text if words.figures(text) else self.lately)
         if (proposer := Proposer.named(spec, model, None)) is None:
             raise InputError(
                 "that takes a model to understand. Name one with --model, or as model: in runthrough.yaml. "
@@ -73,12 +74,12 @@ class Asking:
         return [f'You did not say "{value}" in so many words.' for value in values if not self._said(str(value))]
 
     def _said(self, value: str) -> bool:
-        if words.figures(value) - words.stated_figures(self.lately):
+        if words.figures(value) - self.figures:
             return False
         return {word for word in words.telling(value) if not word.isdecimal()} <= words.telling(self.lately)
 
     def refuse_other_figures(self, new: Iterable[str], old: Iterable[str] = ()) -> None:
-        allowed = words.stated_figures(self.lately) | words.figures(" ".join(old)) | {0, 1}
+        allowed = self.figures | words.figures(" ".join(old)) | {0, 1}
         for figure in sorted(words.figures(" ".join(new)) - allowed):
             raise Refused(f"the figure {figure} is not in the request.")
 

@@ -79,7 +79,7 @@ def _doubts_of(asking: Asking, rule: Rule, must: str) -> Iterator[str]:
 
     if outline(must) != outline(rule.must or ""):
         yield "The model wrote a new condition, so read it."
-    elif not (words.figures(must) - words.figures(rule.must or "")) & words.stated_figures(asking.lately):
+    elif not (words.figures(must) - words.figures(rule.must or "")) & asking.figures:
         yield "The new condition has no figure of yours."
 
 

@@ -66,6 +66,9 @@ def record(asking: Asking) -> Proposed:
         values = {each.field: _typed(each.value, like.get(each.field)) for each in form.values}
         values = {name: value for name, value in values.items() if name not in key_fields and value != old.get(name)}
         doubts = asking.unsaid(*values.values())
+        named = set(re.findall(r"[\w-]+", asking.text)) & table.keys()
+        if not all(words.names(asking.text, part) for part in key) and (named or key[0] not in asking.memory.focus):
+            doubts.append(f'I took you to mean "{form.key}".')
         if form.action == "remove":
             sure = re.search(r"(?i)remov|delet|drop|rid of|not exist|n.t exist", asking.text)
             return Proposed([RemoveRecord(records=form.records, key=key)], key[0], [] if sure else ["That removes it."])
