@@ -62,6 +62,8 @@ app.add_typer(judging.labels, name="labels")
 def main() -> None:
     """Bad input ends in one message and exit code 2, never a traceback."""
     gc.set_threshold(100_000)  # a command is short, and collecting during its imports is a quarter of its start-up
+    # nbconvert loads this optional checker of jsonschema's, which is slow to import and checks nothing in a notebook.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

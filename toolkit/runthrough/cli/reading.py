@@ -1,6 +1,5 @@
 """`coverage`, `report` and `sql`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -67,8 +66,6 @@ def report(
     if copy_notebook:
         print(opened.copy_report_notebook(audience or "engineer"))
         return
-    # nbconvert loads this optional checker of jsonschema's, which is slow to import and checks nothing in a notebook.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     print(opened.report(audience, run=run, probe=probe or None, output=output, notebook=notebook))
 
 

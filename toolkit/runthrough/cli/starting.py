@@ -23,8 +23,12 @@ def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A 
     naive = project.rehearse("scripted:naive", name="naive")
     say(f"2. Show that the scenarios catch mistakes.\n{naive}\n")
     production = project.import_traces(sorted(project.root.glob("traces/*.jsonl")), name="production")
-    say(f"3. Grade made-up production traces by the same rules.\n{production}\n")
-    say(f"4. Write the customer's report.\n{careful.report('customer', probe=naive)}")
+    say(f"3. Grade made-up production traces by the same rules.\n{production}")
+    say("Distinct failures, which runthrough traces replay would turn into scenarios:")
+    for title, conversations in production.failures.frame.select("title", "conversations").iter_rows():
+        say(f"  {title} ({conversations})")
+    say(f"\n4. Write the engineer's report.\n{careful.report('engineer', probe=naive)}\n")
+    say(f"5. Write the customer's report.\n{careful.report('customer', probe=naive)}")
 
 
 def init(
