@@ -11,7 +11,9 @@ from runthrough.verify.finding import Finding
 
 def dangling_names(spec: Spec) -> Iterator[Finding]:
     """Neither stops a run, but each makes a flow or a passage look untested."""
-    known = {part.id for flow in read_flows(spec) for part in (flow, *flow.steps)}
+    flows = read_flows(spec)
+    known = {flow.id for flow in flows}
+    known |= {name for flow in flows for step in flow.steps for name in (step.id, f"{flow.id}/{step.id}")}
     for scenario in spec.scenarios if known else ():
         for name in (name for name in scenario.route if name not in known):
             message = f'its route names "{name}", which is no flow or step.{did_you_mean(name, known)}'

@@ -103,7 +103,7 @@ def own_tools(flow: Flow, flows: Sequence[Flow]) -> list[str]:
 
 def unwalked(spec: Spec, flows: Sequence[Flow]) -> list[Flow]:
     """A refusal is on a flow's route without walking it, so `route` counts only for a flow with no tool of its own."""
-    routed = {name for scenario in spec.scenarios for name in scenario.route}
+    routed = {name.partition("/")[0] for scenario in spec.scenarios for name in scenario.route}
     called = {tool for scenario in spec.scenarios for tool in tools_of(scenario)}
     return [f for f in flows if (called.isdisjoint(own) if (own := own_tools(f, flows)) else f.id not in routed)]
 
