@@ -1,5 +1,6 @@
 """A project's folder as one object, each part read when it is first needed."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -29,6 +30,8 @@ class Spec:
             raise InputError(
                 f"{root} has no {CONFIG_FILE}. Name the project's folder, or start one: runthrough init DIR"
             )
+        if re.search("[\ud800-\udfff]", str(self.root)):  # polars and DuckDB cannot open such a path
+            raise InputError(f"Python does not read the path {self.root} as UTF-8. Set PYTHONUTF8=1, or rename it.")
         settle(self.root)
 
     @cached_property

@@ -136,6 +136,8 @@ def _sheets(path: Path, label: str, tab: str | None) -> dict[str, pl.DataFrame]:
 def _workbook_rows(path: Path, label: str, wanted: Sequence[str], tab: str | None) -> Iterator[_Row]:
     frames = _sheets(path, label, tab)
     fitting = [name for name, frame in frames.items() if _header(_top(_frame_rows(frame)), wanted)]
+    if len(fitting) > 1 and not wanted:
+        raise InputError(f"{label}: it is not clear which of the sheets {', '.join(fitting)} to read. Keep one.")
     if len(fitting) > 1:
         raise InputError(
             f"{label}: the sheets {', '.join(fitting)} all have the columns {', '.join(wanted)}. "

@@ -3,6 +3,7 @@
 import glob
 import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
 import duckdb
@@ -26,6 +27,7 @@ group by rules.run_id, rules.rule_id, rules.position
 order by rules.run_id, rules.position
 """
 _DERIVED = {"rule_coverage": RULE_COVERAGE}
+_RARE = re.compile(r"\b(INTERVAL|UNION|VARIANT|BIGNUM|BIT)\b(?![ '\"])")
 _EVERY_TABLE = re.compile(r"(?i)\b(show|information_schema|duckdb_\w+|query_table)\b")
 
 Computed = Mapping[str, Callable[[], pl.DataFrame]]
@@ -97,14 +99,17 @@ def _create_views(db: duckdb.DuckDBPyConnection, files: dict[Table, list[Path]])
 
 
 def _plain(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-    """Sums of whole numbers as whole numbers, and intervals, which polars cannot take, as text."""
-    casts = {"HUGEINT": "::bigint", "INTERVAL": "::varchar"}
-    if not casts.keys() & set(map(str, rows.types)):
+    """The rows as polars can take them: sums of whole numbers whole, rare types as text, and no name twice."""
+    casts = [
+        "::bigint" if kind == "HUGEINT" else "::varchar" * bool(_RARE.search(kind)) for kind in map(str, rows.types)
+    ]
+    names: list[str] = []
+    for name in rows.columns:
+        names.append(next(free for n in count() if (free := f"{name}_{n}" if n else name) not in names))
+    if not any(casts) and names == rows.columns:
         return rows
-    columns = enumerate(zip(rows.columns, rows.types, strict=True), 1)
-    return rows.select(
-        *(duckdb.SQLExpression(f"#{n}{casts.get(str(kind), '')}").alias(name) for n, (name, kind) in columns)
-    )
+    columns = enumerate(zip(casts, names, strict=True), 1)
+    return rows.select(*(duckdb.SQLExpression(f"#{n}{cast}").alias(name) for n, (cast, name) in columns))
 
 
 def _explained(error: Exception, tables: set[str]) -> InputError:

@@ -1,14 +1,18 @@
 """`traces import`: read, leave out copies, and publish one run, all or nothing."""
 
+import sqlite3
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import duckdb
 import polars as pl
 from filelock import FileLock
 
+from runthrough.errors import InputError
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED, RUNS
@@ -34,7 +38,7 @@ def import_traces(
     labels = [source.label if isinstance(source, File) else "frame" for source in found]
     about = f"import {Path(labels[0]).name.partition('.')[0]}"
     store.path.mkdir(parents=True, exist_ok=True)
-    with FileLock(store.path / "import.lock"):
+    with FileLock(store.path / "import.lock"), _writing_in(store.path):
         run_id = store.run_name(name, about=about)
         earlier = [run for run in store.runs() if run.info["origin"] == "production"]
         started_at = datetime.now(UTC)
@@ -52,6 +56,15 @@ def import_traces(
                 run.write(REPLACED, copies.filter(~pl.col("new")).select("conversation_id", replaced_by="keeper"))
             run.write(RUNS, RUNS.frame([_run_row(imported, labels, started_at)]))
     return imported
+
+
+@contextmanager
+def _writing_in(folder: Path) -> Iterator[None]:
+    """The scratch databases each have an error of their own for a full disk."""
+    try:
+        yield
+    except (sqlite3.OperationalError, duckdb.IOException) as error:
+        raise InputError(f"nothing was imported: cannot write in {folder} ({error}). Is the disk full?") from None
 
 
 def _account(run: RunFolder, run_id: str, earlier: list[RunFolder], reading: Reading, copies: pl.DataFrame) -> Imported:

@@ -2,7 +2,7 @@
 
 import glob
 import gzip
-import shutil
+import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -13,6 +13,7 @@ from typing import IO, cast
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
+from runthrough.spec.sheets import MAX_MB
 from runthrough.traces.columns import ColumnNames
 from runthrough.traces.json_files import Records, is_json_file, json_records
 from runthrough.traces.tables import is_table, table_records
@@ -38,7 +39,7 @@ def find_sources(sources: Sources, root: Path) -> list[File | pl.DataFrame]:
         if isinstance(source, pl.DataFrame):
             found[id(source)] = source
         else:
-            for file in _files(Path(source).expanduser(), root):
+            for file in _files(Path(os.path.expanduser(source)), root):  # noqa: PTH111 (it raises on Excel's ~$ files)
                 found.setdefault(file.path.resolve(), file)
     if not found:
         raise InputError("there is nothing to import. Name a file, a folder or a pattern such as exports/*.jsonl.")
@@ -55,11 +56,16 @@ def _files(name: Path, root: Path) -> Iterator[File]:
         raise InputError(f'no file "{name}".{did_you_mean(name, beside)}')
     for match in map(Path, sorted(matches)):
         if not (base / match).is_dir():
-            yield File(base / match, match.as_posix(), named=True)
+            yield File(base / match, _label(match), named=True)
             continue
         inside = (path.relative_to(base / match) for path in sorted((base / match).rglob("*")) if path.is_file())
         visible = [path for path in inside if not any(part.startswith(".") for part in path.parts)]
-        yield from (File(base / match / path, (match / path).as_posix(), named=False) for path in visible)
+        yield from (File(base / match / path, _label(match / path), named=False) for path in visible)
+
+
+def _label(path: Path) -> str:
+    """Text that can be stored, whatever bytes the name is made of."""
+    return os.fsencode(path.as_posix()).decode(errors="replace")
 
 
 def file_records(file: File, columns: ColumnNames, scratch: Path, advance: Callable[[int], object]) -> Records:
@@ -77,7 +83,7 @@ def file_records(file: File, columns: ColumnNames, scratch: Path, advance: Calla
             if not is_table(head) and is_json_file(head):
                 records = json_records(stream, head, file.label)
             else:
-                path = file.path if stream is raw else _unzipped(stream, scratch / file.path.stem)
+                path = file.path if stream is raw else _unzipped(stream, scratch / file.path.stem, file.label)
                 records = table_records(path, head, file.label, columns)
             done = 0
             for count, record in enumerate(records, 1):
@@ -90,7 +96,10 @@ def file_records(file: File, columns: ColumnNames, scratch: Path, advance: Calla
         raise InputError(f"{file.label}: cannot read the file: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def _unzipped(stream: IO[bytes], path: Path) -> Path:
+def _unzipped(stream: IO[bytes], path: Path, label: str) -> Path:
     with path.open("wb") as copy:
-        shutil.copyfileobj(stream, copy)
+        while chunk := stream.read(2**20):
+            if copy.tell() >= MAX_MB * 2**20:
+                raise InputError(f"{label}: unpacked, the file is over the limit of {MAX_MB} MB. Split it.")
+            copy.write(chunk)
     return path

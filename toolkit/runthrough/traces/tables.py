@@ -1,13 +1,13 @@
 """The rows of a CSV, xlsx or Parquet file, or of a frame, as records."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from runthrough.errors import InputError
-from runthrough.spec.sheets import LINE, read_sheet
+from runthrough.spec.sheets import LINE, WORKBOOKS, read_sheet, top_rows
 from runthrough.spec.values import date_readings, settle
 from runthrough.traces.columns import ColumnNames
 from runthrough.traces.json_files import Records
@@ -34,7 +34,7 @@ def is_table(head: bytes) -> bool:
 def table_records(path: Path, head: bytes, label: str, columns: ColumnNames) -> Records:
     if head.startswith(_PARQUET):
         return _parquet_records(path, label)
-    cells = read_sheet(path, label=label, wanted=_header(head, columns))
+    cells = read_sheet(path, label=label, wanted=_header(_top(path, head, label), columns))
     if time := columns.find(tuple(cells.columns)).get("time"):
         cells = cells.with_columns(_times(cells[time], cells[LINE], label, columns).alias(time))
     return frame_records(cells.drop(LINE), label, cells[LINE])
@@ -67,10 +67,17 @@ def _parquet_records(path: Path, label: str) -> Records:
         raise InputError(f"{label}: cannot read it as Parquet ({error}). Export it again.") from None
 
 
-def _header(head: bytes, columns: ColumnNames) -> list[str]:
-    """Names by which to tell the header from a title above it."""
-    for line in head.decode("utf-8-sig", errors="replace").splitlines()[:_HEADER_LINES]:
-        found = columns.find(tuple(cell.strip('" ') for cell in re.split("[,;\t|]", line)))
+def _top(path: Path, head: bytes, label: str) -> Iterable[Sequence[str]]:
+    if path.suffix.lower() in WORKBOOKS:
+        return top_rows(path, label=label)
+    lines = head.decode("utf-8-sig", errors="replace").splitlines()[:_HEADER_LINES]
+    return (re.split("[,;\t|]", line) for line in lines)
+
+
+def _header(top: Iterable[Sequence[str]], columns: ColumnNames) -> list[str]:
+    """Names by which to tell the header from a title above it, and its sheet from the others."""
+    for cells in top:
+        found = columns.find(tuple(cell.strip('" ') for cell in cells))
         if "role" in found and "text" in found:
             return [found["role"], found["text"]]
     return list(columns.mapped.values())
