@@ -21,6 +21,8 @@ from runthrough.spec.edit import as_yaml
 from runthrough.spec.folder import Spec
 from runthrough.spec.rules import Rule, Severity
 from runthrough.verify.fields import doubtful_fields
+from runthrough.verify.trials import trying
+from runthrough.verify.wiring import check_rules
 
 _SEVERITIES: tuple[str, ...] = get_args(Severity)
 _OF_SEVERITY = re.compile(rf"(?i)\b({'|'.join(_SEVERITIES)}|sever\w*|soft|hard|serious|minor|important|warn\w*)\b")
@@ -59,7 +61,7 @@ def change_rule(asking: Asking) -> Proposed:
             raise Refused(f'the reply changes nothing in "{rule.id}".')
         asking.refuse_other_figures([must, text], [rule.text, *rule.expressions])
         if must:
-            _check_fields(asking.spec, rule.model_copy(update={"must": must}))
+            _check(asking.spec, rule.model_copy(update={"must": must}))
             doubts += _doubts_of(asking, rule, must)
             # A text that kept the old limit would tell a report's reader something that is no longer checked.
             if (words.figures(rule.must or "") - words.figures(must)) & words.figures(text or rule.text):
@@ -93,7 +95,7 @@ def add_rule(asking: Asking) -> Proposed:
         keys["id"] = free_id(form.id or asking.text, {rule.id for rule in spec.rules})
         keys |= {"severity": form.severity} if words.names(asking.text, form.severity) else {}
         rule = Rule.parse(keys | {"text": asking.text, "source": {"asked": asking.text}}, DRAFT)
-        _check_fields(spec, rule)
+        _check(spec, rule)
         asking.refuse_other_figures(rule.expressions)
         edit = AddRule.model_validate(keys | {"asked": asking.text})
         return Proposed([edit], rule.id, ["The model wrote this check from your words, so read it."])
@@ -128,7 +130,8 @@ def mend_instead(asking: Asking) -> str:
     )
 
 
-def _check_fields(spec: Spec, rule: Rule) -> None:
+def _check(spec: Spec, rule: Rule) -> None:
+    check_rules(trying(spec, [], [rule]), production=False)
     for doubt in doubtful_fields(spec, rule, Briefing(spec).arguments):
         if doubt.wrong:
             raise Refused(doubt.message)
