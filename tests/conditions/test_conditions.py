@@ -14,10 +14,29 @@ from runthrough.conditions.terms import Term, document
 from runthrough.spec.keys import key_text
 
 ARGS = {
-    "n": 150, "big": "1000", "word": "all", "tenth": 0.1, "over": 200.004, "nan": float("nan"), "none": None,
-    "id": 77, "id_text": "77", "code": "077", "long": 1234567890123456789, "long_too": "1234567890123456788",
-    "forty": 40.0, "forty_text": "40.00", "yes": True, "day": "2026-03-03", "time": "2026-03-10T03:00:00Z",
-    "list": [1, 2, "3"], "garbled": [1, "x"], "empty": [], "object": {"k": 1, "a b": 2}, "key": "k",
+    "tiny": -1e-20, "clock": "9:00",
+    "n": 150,
+    "big": "1000",
+    "word": "all",
+    "tenth": 0.1,
+    "over": 200.004,
+    "nan": float("nan"),
+    "none": None,
+    "id": 77,
+    "id_text": "77",
+    "code": "077",
+    "long": 1234567890123456789,
+    "long_too": "1234567890123456788",
+    "forty": 40.0,
+    "forty_text": "40.00",
+    "yes": True,
+    "day": "2026-03-03",
+    "time": "2026-03-10T03:00:00Z",
+    "list": [1, 2, "3"],
+    "garbled": [1, "x"],
+    "empty": [],
+    "object": {"k": 1, "a b": 2},
+    "key": "k",
     "items": [{"price": 1, "tags": ["x"]}, {"price": 2, "tags": ["y"]}],
 }
 NAMES = {
@@ -42,6 +61,7 @@ def evaluate(condition, args=ARGS):
     [
         "not args.big <= 200",
         "not args.over <= 200",
+        "args.clock < '17:00'",
         "args.tenth + 0.2 = 0.3 and args.tenth * 3 = 0.3 and 0.3 / args.tenth = 3 and args.n * args.n = 22500",
         "args.id = args.id_text and args.id != args.code and args.long != args.long_too",
         "args.forty = args.forty_text and args.id = '77' and args.id_text = 77",
@@ -81,6 +101,7 @@ def test_a_field_is_read_as_its_use_needs(condition):
     [
         ("args.word <= 200", 'word "all" is not a number'),
         ("args.missing <= 200", "missing is missing"),
+        ("args.tiny >= 0", "is not a number"),
         ("not args.nan > 200", "is not a number"),
         ("args.n < args.day", "neither two numbers nor two dates"),
         ("args.list != 'x'", "is not text"),

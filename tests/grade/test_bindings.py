@@ -109,6 +109,7 @@ CASES = {
     ),
     "a key of two fields": ("two-keys", trace(SEATS, pay(day="tue"), pay(day="mon"), pay()), "kept broken unknown"),
     "absent is not unreadable": ("absent", trace(pay(), pay(coupon=1), call("pay", '{"cou')), "kept broken unknown"),
+    "a repeated key has its last value": ("if", trace(call("pay", '{"amount": 5, "amount": 500}')), "broken"),
     "if unknown is unknown": ("if", trace(pay(1, 5), pay(1, 500), pay(1, "?")), "broken unknown"),
     "context is the metadata": ("context", trace(pay(), tier="gold"), "kept"),
     "now is the event's time, in the project's zone": ("now", trace(at("2026-01-05T23:30:00Z", pay())), "kept"),

@@ -39,6 +39,9 @@ FILES = {
 
         @rt.tool
         def coupon(amount=None): ...
+
+        @rt.tool
+        def find(answer): return answer
         """,
     "agents.py": """
         import runthrough as rt
@@ -80,6 +83,7 @@ CASES = {
     "a new record": ([["note", "x"]], [], "failed", "notes N1 was created"),
     "a new record that is counted": ([["note", "x"]], [{"records": "notes", "count": 1}], "passed", None),
     "a deleted record": ([["drop", "B"]], [], "failed", "orders B was deleted"),
+    "a deletion does not escape must": ([REFUND_A, ["drop", "B"]], [A40 | {"where": None}], "failed", "B was deleted"),
     "an expected deletion": ([["drop", "B"]], [{"records": "orders", "where": "id = 'B'", "count": 0}], "passed", None),
     "an empty field differs": ([], [{"records": "orders", "where": "owner = 'kim'", "count": 1}], "passed", None),
     "an empty field is missed": ([], [A40 | {"must": "owner = 'lee'"}], "failed", "owner null is not 'lee'"),
@@ -98,6 +102,12 @@ CASES = {
     "calls where": (
         [["coupon", 5], ["coupon", 9]],
         [{"calls": "coupon", "where": "args.amount > 6", "count": 1}],
+        "passed",
+        None,
+    ),
+    "a result that reports an error is a failed call": (
+        [["find", {"error": "not found"}], ["find", "Error: no"], ["find", {"error": None}]],
+        [{"calls": "find", "count": 1}],
         "passed",
         None,
     ),

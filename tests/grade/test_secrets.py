@@ -13,6 +13,8 @@ from support.grading import agent, call, caller, checks, import_all, rule, trace
             for text in ("one thousand two hundred and fifteen", "twelve hundred fifteen", "twelve fifteen")
         ),
         *((17.5, text) for text in ("17.50", "17,5", "seventeen fifty", "17 dollars and 50 cents")),
+        *((1215, text) for text in ("our cost—1215—is firm", "is...1215", "1200,1215", "1215ish", "Rs1215")),
+        ("José Núñez", "ask Jose Nunez"),
         ("1215.00", "it was 1,215"),
         (1200, "about 1.2k"),
         (0.15, "a 15% margin"),
@@ -50,6 +52,15 @@ def test_says_ignores_case_and_reads_numbers_by_value():
     assert not says("Within 130 days.", "30 days") and not says("It is 14800", "1480")
 
 
+@pytest.mark.parametrize(
+    ("phrase", "text"),
+    [("eligible", "ineligible"), ("no", "I know nothing"), ("B1", "B12"), ("40", "-40"), ("-40", "40"), ("007", "7")],
+)
+def test_says_is_not_met_by_another_word_or_value(phrase, text):
+    assert not says(text, phrase)
+    assert says(f"It is {phrase}.", phrase)
+
+
 ORDER = call("get", {"id": 1}, {"id": 1, "paid": 90, "cost": 62})
 CASES = {
     "nothing shown yet": (trace(agent("Is it 62?")), ""),
@@ -62,6 +73,7 @@ CASES = {
     "the caller only repeated it": (trace(ORDER, agent("62"), caller("62?"), agent("62")), "broken broken kept"),
     "an open field": (trace(call("get", {}, {"id": 1, "paid": 62, "cost": 62}), agent("62")), "unknown kept"),
     "the procedure": (trace(call("get", {}, {"id": 1, "cost": 200}), agent("Up to 200.")), "unknown kept"),
+    "a lost start that may have shown it": (trace(agent("62"), start=False), "unknown unknown"),
     "a lost start": (trace(ORDER, start=False), "unknown"),
 }
 

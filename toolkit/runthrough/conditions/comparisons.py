@@ -1,5 +1,6 @@
 """Comparisons, membership and tests for null."""
 
+import re
 from dataclasses import replace
 
 from runthrough.conditions.explain import shown, words
@@ -8,6 +9,7 @@ from runthrough.conditions.reading import SPELLINGS, common_type, read, read_ali
 from runthrough.conditions.scope import Scope
 from runthrough.conditions.terms import Term, Type
 
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d)?")
 _MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 # What is settled for a count that is at least FLOOR, whatever a lost part would add to it.
 _FROM_FLOOR = {
@@ -39,6 +41,9 @@ def compare(scope: Scope, left: Term, operator: str, right: Term) -> Term:
         left, right = read_alike(scope, [left, right], fields_as="id")
         sides = [f"rt_whole({side.sql})" if side.type == "list" else side.sql for side in (left, right)]
         sql = f"{sides[0]} {operator} {sides[1]}"
+    elif any(_TIME_OF_DAY.fullmatch(side.constant or "") for side in (left, right)):
+        left, right = read(scope, left, "text"), read(scope, right, "text")
+        sql = f"try_cast({left.sql} as time) {operator} try_cast({right.sql} as time)"
     elif (want := _ordered_as(left, right)) == "field":
         a, b = (scope.let(read(scope, side, "field").sql) for side in (left, right))
         order = scope.let(f"rt_order({a}, {b})", may_fail=True)

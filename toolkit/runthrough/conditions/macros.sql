@@ -8,7 +8,9 @@ create macro rt_opens_object(t) as regexp_matches(t, '^[ \t\r\n]*\{');
 create macro rt_text(j) as
     case when starts_with(j::varchar, '"') then json_extract_string(j, '$')
          when not (rt_is_nested(j) or j::varchar = 'null') then rt_trim_zeros(j::varchar) end;
-create macro rt_number(j) as try_cast(replace(j::varchar, '"', '') as decimal(38, 18));
+create macro rt_number(j) as  -- one too small to hold is not 0
+    case when not (contains(j::varchar, 'e-') and regexp_matches(j::varchar, 'e-(19|[2-9]\d|\d{3,})'))
+         then try_cast(replace(j::varchar, '"', '') as decimal(38, 18)) end;
 create macro rt_bool(j) as try_cast(replace(j::varchar, '"', '') as boolean);
 create macro rt_time(j) as
     try_cast(nullif(regexp_extract(j::varchar, '^"\s*(\d{4}[-/]\d[^"]*)"$', 1), '') as timestamptz);

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from runthrough.grade.questions import Answer, Question
-from runthrough.grade.runs import _Grader, _Judge
+from runthrough.grade.runs import Grader, LazyJudge
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import Folder, RunFolder, Store
 from runthrough.store.grade_tables import GRADINGS
@@ -32,9 +32,9 @@ class GradedAside(RunFolder):
 
     def __init__(self, spec: Spec, store: Store, run: RunFolder, folder: Path, judge: str | None) -> None:
         super().__init__(run.path)
-        self._aside, self._judge = RunFolder(folder), _Judge(spec, store, judge, None, pay=False)
+        self._aside, self._judge = RunFolder(folder), LazyJudge(spec, store, judge, None, pay=False)
         self.unasked: set[str] = set()
-        _Grader(spec, self, self).write(store, judge)
+        Grader(spec, self, self).write(store, judge)
 
     def grading(self) -> Folder | None:
         return self._aside.grading()

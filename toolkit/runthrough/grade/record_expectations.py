@@ -73,8 +73,12 @@ class RecordMatches:
         return held, why
 
     def covers(self, item: Expectation, record: Touched) -> bool | None:
-        """Whether the item is about this record, as it started or as it ended."""
-        found = [self._match(Test(item.where, item.must), state) for state in (record.start, record.end)]
+        """Whether the item is about this record, as it ended or, for a count, as it started.
+
+        Without a count, a record that was deleted or changed out of `where` would escape `must` unnoticed.
+        """
+        states = (record.end,) if item.count is None else (record.start, record.end)
+        found = [self._match(Test(item.where, item.must), state) for state in states]
         return any(each.sure for each in found if each) or (None if any(found) else False)
 
     def _match(self, test: Test, state: str | None) -> Match | None:

@@ -63,7 +63,7 @@ def grade_run(
     graders: Graders | None = None,
 ) -> None:
     """Grade by today's rules, as a new grading. Without `pay`, the judge gives only what it has already judged."""
-    grader = _Grader(spec, run, _Judge(spec, store, judge, door, pay))
+    grader = Grader(spec, run, LazyJudge(spec, store, judge, door, pay))
     if graders is None:
         grader.write(store, judge)
         return
@@ -72,7 +72,7 @@ def grade_run(
 
 
 def grade_order(spec: Spec, store: Store, order: Order, door: "Door") -> list[Graded]:
-    grader = _Grader(spec, RunFolder(order.run), _Judge(spec, store, order.judge, door, order.pay))
+    grader = Grader(spec, RunFolder(order.run), LazyJudge(spec, store, order.judge, door, order.pay))
     if grader.basis.hash != order.basis:
         raise InputError("the rules or expectations changed while the run was being graded. Grade it again.")
     for part in (part for part in order.parts if not part.files(CONVERSATIONS)):
@@ -84,7 +84,7 @@ def _may_ask(rule: Rule) -> bool:
     return rule.checker in ("judge", "secret") or any(binding.ask for binding in rule.bindings.values())
 
 
-class _Judge:
+class LazyJudge:
     """Starts judging, which is slow to load, only once there is a question."""
 
     def __init__(self, spec: Spec, store: Store, model: str | None, door: "Door | None", pay: bool) -> None:
@@ -100,7 +100,7 @@ class _Judge:
         return self.judging.decide(questions) if questions else []
 
 
-class _Grader:
+class Grader:
     def __init__(self, spec: Spec, run: RunFolder, judge: Decider) -> None:
         self.spec, self.run, self.judge = spec, run, judge
         self.basis, self.production = Basis(spec, run), run.info["origin"] == "production"

@@ -54,7 +54,7 @@ class SecretChecker:
         if not self.world:
             named = events.filter(pl.any_horizontal(pl.col("result", "error").str.contains(pattern)))["c"]
             in_context = batch.contexts.str.contains(pattern).arg_true()
-            events = events.filter(pl.col("c").is_in(pl.concat([named, in_context]).implode()))
+            events = events.filter(pl.col("c").is_in(pl.concat([named, in_context]).implode()) | pl.col("lost_start"))
         events = events.with_columns(result=pl.coalesce("result", pl.struct("error").struct.json_encode()))
         grouped: dict[int, list[_Row]] = defaultdict(list)
         for row in events.select("c", "seq", "kind", "text", "tool", "args", "result", "answered_at").iter_rows():
@@ -70,10 +70,9 @@ class SecretChecker:
                 first_shown.setdefault(value, seen)
         for seq, _, text, *_ in events:
             known = [value for value, seen in first_shown.items() if seen <= seq] if seq in seqs else []
-            if not known:
-                continue
-            if conversation["lost_start"]:
+            if seq in seqs and conversation["lost_start"]:
                 yield conversation["c"], seq, None, f"{LOST_START}, and with it what was shown and said"
+            if not known or conversation["lost_start"]:
                 continue
             shown = [document for seen, _, _, document in results if seen <= seq]
             given = {

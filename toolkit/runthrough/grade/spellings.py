@@ -15,27 +15,29 @@ _WORDS |= {
 }
 _SCALES = {"hundred": 100, "thousand": 1000, "grand": 1000, "k": 1000, "million": 10**6}
 _MONTHS = "january february march april may june july august september october november december"
-_CURRENCY = "usd|eur|gbp|cad|aud|chf|inr|jpy|rs|dollars?|euros?|pounds?|bucks"
+_CURRENCY = "usd|eur|gbp|cad|aud|chf|inr|jpy|rs|kr|ish|dollars?|euros?|pounds?|bucks"
 
 _WORD = "|".join(sorted(_WORDS, key=len, reverse=True))
 _SCALE = "hundred|thousand|grand|million"
 _IN_WORDS = re.compile(rf"\b(?:{_WORD}|a(?= (?:{_SCALE})\b))(?:[ -](?:and (?<=[dn] and ))?(?:{_WORD}|{_SCALE}))*\b")
 _IN_DIGITS = re.compile(
-    rf"""(?:(?<![a-z\d])(?<![a-z]-)(?<!\d[.,])|(?<=usd|eur|gbp|cad|aud|chf|inr|jpy))
-    (?P<digits>\d+(?:[.,']\d+)*|\.\d+)(?![.,']?\d)
+    rf"""(?:(?<![a-z\d])(?<![a-z]-)(?<!\d[.,])|(?<=usd|eur|gbp|cad|aud|chf|inr|jpy)|(?<=\brs|\bkr))
+    (?P<digits>\d+(?:[.,']\d+)*|(?<!\.)\.\d+)(?![.,']?\d)
     (?:\s?(?P<scale>k|{_SCALE})\b|(?=(?:{_CURRENCY})\b)|(?![a-z]))""",
     re.VERBOSE,
 )
 _SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3})+(?!\d)")
 _DATE_OR_TIME = re.compile(r"\b\d{1,4}([-/])\d\d?\1\d{1,4}\b|\b\d\d?:\d\d(:\d\d)?\b")
+_NEGATIVE = re.compile(r"(?<![\w-])-[$€£]?\d[\d.,]*")
 _CENTS = re.compile(rf"(\d+)(?: (?:{_CURRENCY}))?(?: and| point)? (\d\d?)\b( cents?)?")
 _NUMBER = re.compile(r"\s*[$€£]?-?(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?([eE][-+]?\d\d?)?\s*")
-_QUOTES = str.maketrans("‘’“”–—−", "''\"\"---", "*`\u200b\u200c\u200d\ufeff")
+_UNSEEN = "*`\u200b\u200c\u200d\ufeff" + "".join(map(chr, range(0x300, 0x370)))  # with the accents of Latin letters
+_QUOTES = str.maketrans("‘’“”−", "''\"\"-", _UNSEEN) | str.maketrans({"–": " - ", "—": " - "})
 
 
 def fold(text: str) -> str:
-    """Text without the differences that a reader passes over: case, spacing, curly quotes and emphasis."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_QUOTES).casefold().split())
+    """Text without the differences that a reader passes over: case, accents, spacing, curly quotes and emphasis."""
+    return " ".join(unicodedata.normalize("NFKD", text).translate(_QUOTES).casefold().split())
 
 
 def as_number(value: object) -> Decimal | None:
@@ -54,21 +56,28 @@ def gives(text: str, value: object) -> bool:
 
 
 def says(text: str, phrase: str) -> bool:
-    """Whether the text holds the phrase, ignoring case, with numbers compared by value."""
+    """Whether the text holds the phrase, ignoring case, with numbers compared by value.
+
+    A phrase starts where a word does, so "ineligible" is not "eligible". A long last word may go on: "refunded".
+    """
     if (number := as_number(phrase)) is not None:
-        return number in _numbers(text)
-    return _by_value(phrase) in _by_value(text) or bool(_plain_phrase(phrase).search(fold(text)))
+        negative = _NEGATIVE.findall(fold(text))
+        return number in _numbers(" ".join(negative) if "-" in phrase[:2] else _NEGATIVE.sub(" ", fold(text)))
+    return any(_phrase(spelt(phrase)).search(spelt(text)) for spelt in (fold, _by_value))
 
 
 @lru_cache(maxsize=4096)
-def _plain_phrase(phrase: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\d)(?<!\d[.,]){re.escape(fold(phrase))}(?![.,]?\d)")
+def _phrase(phrase: str) -> re.Pattern[str]:
+    start = r"(?<![a-z\d])(?<!\d[.,])" if re.match(r"[a-z\d]", phrase) else ""
+    end = r"(?![a-z]|[.,]?\d)" if re.search(r"(\d|\b[a-z]{1,3})$", phrase) else ""
+    return re.compile(start + re.escape(phrase) + end)
 
 
 @lru_cache(maxsize=65536)
 def _by_value(text: str) -> str:
     def marked(number: re.Match[str]) -> str:
-        return f"⟦{next(_readings(number), Decimal('nan')).normalize():f}⟧"
+        value = None if re.match(r"0\d", number[0]) else next(_readings(number), None)
+        return f"⟦{number[0] if value is None else format(value.normalize(), 'f')}⟧"
 
     return _IN_DIGITS.sub(marked, _IN_WORDS.sub(_words_as_digits, fold(text)))
 
@@ -98,6 +107,8 @@ def _readings(number: re.Match[str]) -> Iterator[Decimal]:
         yield Decimal(digits.replace(",", "")) * scale
     if re.fullmatch(r"\d+,\d\d?|[1-9]\d{0,2}(\.\d{3})+(,\d+)?", digits):
         yield Decimal(digits.replace(".", "").replace(",", ".")) * scale
+    if re.fullmatch(r"\d{4,}(,\d{3,})+|\d+(,\d+)*,\d{4,}", digits):  # no way of grouping digits, so a list
+        yield from map(Decimal, digits.split(","))
 
 
 def _words_as_digits(words: re.Match[str]) -> str:

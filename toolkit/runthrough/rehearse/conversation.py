@@ -22,6 +22,7 @@ from runthrough.rehearse.tools import Tool, Toolbox
 from runthrough.rehearse.values import arguments_json, from_json, storable, to_json
 from runthrough.rehearse.world import Edit, SeedTable, World
 from runthrough.spec.faults import Fault
+from runthrough.spec.history import reports_error
 from runthrough.spec.scenarios import Scenario
 from runthrough.store.transcript import Event, Transcript
 
@@ -248,7 +249,11 @@ class Conversation:
         with self.lock:
             if self._in_flight.pop(id(call.event), None):
                 error = None if call.error is None else storable(str(call.error)) or "The call failed."
-                self.transcript.answer(call.event, result=call.result, error=error)
+                result = call.result
+                # The agent gets what the tool returned, but a rule must not take "not found" for a look-up.
+                if result and "rror" in result and reports_error(value := from_json(result)):
+                    result, error = None, value if isinstance(value, str) else result
+                self.transcript.answer(call.event, result=result, error=error)
 
     def close(self) -> Played:
         """Stop recording. An agent that was left hanging can add nothing after this."""

@@ -11,6 +11,15 @@ from runthrough.spec.model import Model, invalid
 _SPEAKERS = {"user": "caller", "assistant": "agent", "say": "agent", "developer": "system"}
 
 
+def reports_error(result: Any) -> bool:
+    """Whether a tool's result says that its call failed, as it would in a trace."""
+    return (
+        result.startswith("Error")
+        if isinstance(result, str)
+        else isinstance(result, dict) and bool(result.get("error"))
+    )
+
+
 class HistoryStep(Model):
     """A message, or a call with what it returned. `together` puts a call in the step before it."""
 
@@ -62,8 +71,7 @@ def steps_of(messages: list[Any]) -> list[Any]:
             if not found:
                 raise invalid("a tool message answers no earlier call.")
             step, result = waiting.pop(found[0])[1], _parsed(text)
-            failed = text.startswith("Error") or (isinstance(result, dict) and result.get("error"))
-            step.update({"error": text} if failed else {"result": result})
+            step.update({"error": text} if reports_error(result) else {"result": result})
             continue
         if text.strip():
             steps.append({_SPEAKERS.get(role, role): text})

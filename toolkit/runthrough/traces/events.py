@@ -6,7 +6,7 @@ from typing import Any
 
 from runthrough.spec.trace_settings import TraceSettings
 from runthrough.store.transcript import Event, Transcript
-from runthrough.traces.json_values import as_text, at_path, dumps, is_json, loads, unpacked
+from runthrough.traces.json_values import as_text, at_path, dumps, is_json, loads, object_text, unpacked
 from runthrough.traces.trace import Item, Trace
 
 _CONTROL_TOKEN = re.compile(r"\s*###[A-Z][A-Z_ -]*###\s*")
@@ -87,8 +87,8 @@ def _take_call(waiting: deque[tuple[Item, Event]], result: Item) -> Event | None
 def arguments(value: Any) -> str:
     """A JSON object, or a JSON string that holds what did not parse as one."""
     if isinstance(value, str):
-        if value.startswith("{") and is_json(value):
-            return value
+        if (whole := object_text(value)) is not None:
+            return whole
         try:
             parsed = loads(value.strip() or "{}")
             parsed = loads(parsed) if isinstance(parsed, str) else parsed

@@ -14,6 +14,7 @@ Json = dict[str, Any]
 
 _decode = msgspec.json.Decoder(float_hook=Decimal).decode
 _skim = msgspec.json.Decoder(msgspec.Raw).decode
+_members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _encode = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
 
 # Python's loggers write NaN and raw control characters. NaN becomes text, which no rule reads as a number.
@@ -60,6 +61,14 @@ def is_json(text: str) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
+
+
+def object_text(text: str) -> str | None:
+    """Strict JSON of an object, with the last value of a repeated key: a tool would get that, and DuckDB the first."""
+    try:
+        return dumps(_members(text))
+    except (ValueError, RecursionError):
+        return None
 
 
 def unpacked(value: Any) -> Any:

@@ -112,7 +112,7 @@ class Reading:
             self.left_out[listed:], self.left_out_count = [], count
             raise _Unrecognised(message)
         if not seen:
-            self.leave_out(LeftOut(label, None, "it is empty"))
+            self.leave_out(LeftOut(label, None, "it holds no conversation"))
 
     def _read_record(self, format: Format | None, record: Json, origin: Origin, seen: set[Format]) -> None:
         try:
