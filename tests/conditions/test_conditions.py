@@ -14,7 +14,8 @@ from runthrough.conditions.terms import Term, document
 from runthrough.spec.keys import key_text
 
 ARGS = {
-    "tiny": -1e-20, "clock": "9:00",
+    "tiny": -1e-20,
+    "clock": "9:00",
     "n": 150,
     "big": "1000",
     "word": "all",

@@ -107,7 +107,7 @@ def test_a_wrapped_live_tool_that_only_a_shorter_conversation_reaches_is_not_run
         {
             "agents.py": agent,
             "rules.yaml": "rules: [{id: kind, text: Yes., source: {asked: x}, each: message, must: text != 'No.'}]",
-            "scenarios.yaml": "scenarios: [{id: ask, opening: Hello., script: [Please., 'Well?'], expect: {says: see}}]",
+            "scenarios.yaml": "scenarios: [{id: ask, opening: Hi., script: [Please., 'Well?'], expect: {says: see}}]",
         }
     )
     project.rehearse("scripted:moody")

@@ -58,7 +58,6 @@ class Basis:
     """Today's rules, and for each scenario played the version that its conversations can be graded by."""
 
     def __init__(self, spec: Spec, run: RunFolder) -> None:
-        vars(run).pop("info", None)  # a notebook may hold the run from before a redo
         self.spec, self.run = spec, run
         self.plan = run.read(PLAN)
 

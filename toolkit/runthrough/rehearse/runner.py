@@ -174,9 +174,16 @@ def describe(
     caller = model_name(options.caller) if options.caller and options.agent != "reference" else None
     stored = asdict(options) | {"agent": rehearsal.name, "scenarios": None}
     members = [member.model_dump() for member in lineup.suite.scenarios] if lineup.suite else []
-    settings = {"options": stored, "clock": clock_of(spec), "members": members, "newer_drafts": lineup.newer_drafts}
-    settings |= {"chosen": options.scenarios and list(options.scenarios), "drafts": _plays_drafts(lineup)}
-    settings |= {"details": details(spec, lineup, options), "redone_at": earlier and datetime.now(UTC).isoformat()}
+    settings = {
+        "options": stored,
+        "clock": clock_of(spec),
+        "members": members,
+        "newer_drafts": lineup.newer_drafts,
+        "chosen": options.scenarios and list(options.scenarios),
+        "drafts": _plays_drafts(lineup),
+        "details": details(spec, lineup, options),
+        "redone_at": earlier and datetime.now(UTC).isoformat(),
+    }
     row = {
         "run_id": run_id,
         "origin": "rehearsal",

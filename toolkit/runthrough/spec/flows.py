@@ -5,7 +5,7 @@ from typing import Any, Self, TypeVar
 from pydantic import Field, model_validator
 
 from runthrough.errors import did_you_mean
-from runthrough.spec.folder import Spec, _parse_all
+from runthrough.spec.folder import Spec, parse_all
 from runthrough.spec.model import Model, OneOrMore, invalid, refuse_repeats
 from runthrough.spec.scenarios import Lines, Prose
 
@@ -97,6 +97,6 @@ def read_brief(spec: Spec) -> str:
 
 
 def _read(spec: Spec, model: type[M], what: str) -> list[M]:
-    items = _parse_all(model, spec.files(f"{what}s"), f"{what}s")
+    items = parse_all(model, spec.files(f"{what}s"), f"{what}s")
     refuse_repeats(((item.id, item.place.at("id")) for item in items), what=f"{what} id")
     return items

@@ -41,29 +41,29 @@ class Spec:
 
     @cached_property
     def rules(self) -> list[Rule]:
-        rules = _parse_all(Rule, self._rule_files, "rules")
+        rules = parse_all(Rule, self._rule_files, "rules")
         refuse_repeats(((rule.id, rule.place.at("id")) for rule in rules), what="rule id")
         return rules
 
     @cached_property
     def waived(self) -> list[Waiver]:
-        return _parse_all(Waiver, self._rule_files, "waived")
+        return parse_all(Waiver, self._rule_files, "waived")
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
-        scenarios = _parse_all(Scenario, self.files("scenarios"), "scenarios")
+        scenarios = parse_all(Scenario, self.files("scenarios"), "scenarios")
         refuse_repeats(((scenario.id, scenario.place.at("id")) for scenario in scenarios), what="scenario id")
         return scenarios
 
     @cached_property
     def suites(self) -> list[Suite]:
-        suites = _parse_all(Suite, self.files("suites"), "suites")
+        suites = parse_all(Suite, self.files("suites"), "suites")
         refuse_repeats(((suite.name, suite.place) for suite in suites), what="suite name")
         return suites
 
     @cached_property
     def schedules(self) -> list[Schedule]:
-        schedules = _parse_all(Schedule, self.files("schedules"), "schedules")
+        schedules = parse_all(Schedule, self.files("schedules"), "schedules")
         refuse_repeats(((each.name.casefold(), each.place) for each in schedules), what="schedule name")
         return schedules
 
@@ -111,7 +111,7 @@ class Spec:
         return any(part.startswith(".") for part in path.relative_to(self.root).parts)
 
 
-def _parse_all(model: type[M], files: list[tuple[dict[str, Any], Place]], key: str) -> list[M]:
+def parse_all(model: type[M], files: list[tuple[dict[str, Any], Place]], key: str) -> list[M]:
     parsed = []
     for value, place in files:
         items = value.get(key) or []

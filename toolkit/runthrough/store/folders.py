@@ -17,7 +17,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -69,21 +69,26 @@ class Folder:
 class RunFolder(Folder):
     """One run: what it recorded, and each grading of that."""
 
-    @cached_property
+    _info: tuple[object, dict[str, Any]] | None = None
+
+    @property
     def info(self) -> dict[str, Any]:
-        """Its row of `runs`."""
-        return self.read(RUNS).row(0, named=True)
+        """Its row of `runs`, read again once a redo has replaced it under a notebook's feet."""
+        stamp = [(stat.st_ino, stat.st_mtime_ns) for stat in map(Path.stat, Folder.files(self, RUNS))]
+        if self._info is None or self._info[0] != stamp:
+            self._info = stamp, self.read(RUNS).row(0, named=True)
+        return self._info[1]
 
     @property
     def run_id(self) -> str:
         return str(self.info["run_id"])
 
     def parts(self) -> list[Folder]:
-        return [Folder(path) for path in _visible(self.path / "parts")]
+        return [Folder(path) for path in visible_folders(self.path / "parts")]
 
     def grading(self) -> Folder | None:
         """The latest grading, if it has had one."""
-        gradings = _visible(self.path / "gradings")
+        gradings = visible_folders(self.path / "gradings")
         return Folder(gradings[-1]) if gradings else None
 
     def files(self, table: Table) -> list[Path]:
@@ -92,10 +97,10 @@ class RunFolder(Folder):
         return super().files(table) or [file for folder in inner for file in folder.files(table)]
 
     def new_part(self) -> AbstractContextManager[Folder]:
-        return _new_folder(self.path / "parts")
+        return new_folder(self.path / "parts")
 
     def new_grading(self) -> AbstractContextManager[Folder]:
-        return _new_folder(self.path / "gradings")
+        return new_folder(self.path / "gradings")
 
 
 class Store:
@@ -111,14 +116,14 @@ class Store:
 
     def folders(self) -> list[RunFolder]:
         """Every run, by name. No file is opened."""
-        return [RunFolder(path) for path in _visible(self.path / "runs")]
+        return [RunFolder(path) for path in visible_folders(self.path / "runs")]
 
     def runs(self) -> list[RunFolder]:
         """Every run, oldest first."""
         return sorted(self.folders(), key=lambda run: run.info["started_at"])
 
     def run(self, run_id: str) -> RunFolder:
-        paths = {path.name: path for path in _visible(self.path / "runs")}
+        paths = {path.name: path for path in visible_folders(self.path / "runs")}
         if run_id not in paths:
             raise InputError(f'no run "{run_id}".{did_you_mean(run_id, paths)}')
         return RunFolder(paths[run_id])
@@ -130,7 +135,7 @@ class Store:
             return f"{words}-{datetime.now():%Y%m%d-%H%M%S}-{uuid.uuid4().hex[:4]}"
         if not _RUN_NAME.fullmatch(wanted):
             raise InputError(f'a run cannot be named "{wanted}". Use up to 100 letters, digits, spaces, "-" and "_".')
-        if wanted.casefold() in {path.name.casefold() for path in _visible(self.path / "runs")}:
+        if wanted.casefold() in {path.name.casefold() for path in visible_folders(self.path / "runs")}:
             raise _name_taken(wanted)
         return wanted
 
@@ -138,23 +143,23 @@ class Store:
     def new_run(self, run_id: str) -> Iterator[RunFolder]:
         """A folder to build the run in. It becomes `self.run(run_id)` if the block ends without an error."""
         target = self.path / "runs" / run_id
-        with _staged(target.parent) as path:
+        with staging(target.parent) as path:
             yield RunFolder(path)
             if target.exists():
                 raise _name_taken(run_id)
-            _publish(path, target)
+            publish(path, target)
 
 
 def _name_taken(name: str) -> InputError:
     return InputError(f'there is already a run named "{name}". Choose another name.')
 
 
-def _visible(parent: Path) -> list[Path]:
+def visible_folders(parent: Path) -> list[Path]:
     return sorted(path for path in parent.glob("[!.]*") if path.is_dir())
 
 
 @contextmanager
-def _staged(parent: Path) -> Iterator[Path]:
+def staging(parent: Path) -> Iterator[Path]:
     parent.mkdir(parents=True, exist_ok=True)
     # Each of our own folders ignores itself, since `data/` may also hold seed files that belong in git.
     if not (parent / ".gitignore").exists() and parent.name not in ("parts", "gradings"):
@@ -184,14 +189,14 @@ def _held(staged: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _new_folder(parent: Path) -> Iterator[Folder]:
-    with _staged(parent) as path:
+def new_folder(parent: Path) -> Iterator[Folder]:
+    with staging(parent) as path:
         yield Folder(path)
         # The count orders them whatever the clock does; the time keeps two writers apart.
-        _publish(path, parent / f"{len(_visible(parent)):06}-{time.time_ns():x}")
+        publish(path, parent / f"{len(visible_folders(parent)):06}-{time.time_ns():x}")
 
 
-def _publish(staged: Path, target: Path) -> None:
+def publish(staged: Path, target: Path) -> None:
     files = sorted(staged.glob("*.parquet"))
     (staged / _LISTING).write_text("".join(f"{file.name}\n" for file in files), encoding="utf-8")
     for file in files:

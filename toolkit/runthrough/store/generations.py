@@ -7,7 +7,7 @@ data/runs/.earlier/RUN/N    the run as it was before its Nth redo; no view shows
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from runthrough.store.folders import RunFolder, Store, _publish, _staged
+from runthrough.store.folders import RunFolder, Store, publish, staging
 from runthrough.store.table import Table, required
 
 GRADED_BY = Table(
@@ -21,9 +21,9 @@ GRADED_BY = Table(
 @contextmanager
 def new_generation(store: Store, run_id: str) -> Iterator[RunFolder]:
     """A folder to build it in. If the block ends without an error, `take_places` then makes it the run."""
-    with _staged(store.path / "runs" / ".next") as path:
+    with staging(store.path / "runs" / ".next") as path:
         yield RunFolder(path)
-        _publish(path, path.with_name(run_id))
+        publish(path, path.with_name(run_id))
 
 
 def take_places(store: Store) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from runthrough.store.folders import Folder, Store, _new_folder, _visible
+from runthrough.store.folders import Folder, Store, new_folder, visible_folders
 from runthrough.store.table import Table, optional, required
 
 JUDGEMENTS = Table(
@@ -70,9 +70,9 @@ def standing(store: Store, table: Table) -> pl.DataFrame:
 
 def append(store: Store, table: Table, frame: pl.DataFrame) -> None:
     """Add all these rows or none."""
-    with _new_folder(store.path / table.name) as folder:
+    with new_folder(store.path / table.name) as folder:
         folder.write(table, frame)
 
 
 def _folders(store: Store, table: Table) -> list[Folder]:
-    return [Folder(path) for path in _visible(store.path / table.name)]
+    return [Folder(path) for path in visible_folders(store.path / table.name)]
