@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import sys
 from decimal import Decimal
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from runthrough.progress import printable
 
 Format = Literal["table", "json", "csv"]
 MAX_ROWS_SHOWN = 1000
+_FORMULA = r"^([=+\-@\t\r])"  # a spreadsheet would run a cell that starts so
 
 
 def say(text: str = "") -> None:
@@ -22,9 +24,8 @@ def print_frame(frame: pl.DataFrame, format: Format = "table") -> None:
     if format == "json":
         print(json.dumps(_json_value(frame.to_dicts())))
     elif format == "csv":
-        # A spreadsheet would run a cell that starts like a formula.
-        cells = _flat(frame).with_columns(pl.col(pl.String).str.replace(r"^([=+\-@\t\r])", "'$1"))
-        sys.stdout.write(cells.write_csv())
+        cells = _flat(frame).with_columns(pl.col(pl.String).str.replace(_FORMULA, "'$1"))
+        sys.stdout.write(cells.rename(lambda name: re.sub(_FORMULA, r"'\1", name)).write_csv())
     elif frame.width:
         _print_table(frame)
 
