@@ -46,6 +46,7 @@ def masker(*documents, private=(), salt=b"salt", public=""):
         ("hi, my name is dana whitlock", "whitlock"),
         ("I was born on 5 April 1990.", "5 April"),
         ("Send it to 12 Elm Street please", "Elm"),
+        ("Send it to 12 Elm Street, Yarrow, CA 90417", "90417"),
     ],
 )
 def test_values_that_show_themselves_are_replaced(text, gone):
@@ -78,7 +79,7 @@ def test_learned_values_are_replaced_in_any_spelling(text, gone):
     [
         "$1,250.00 and 787.50 and $78750",
         "Fly on 2024-05-20 at 11:30, or May 20, 2024, to MIA",
-        "Orders #W2378156, 112-1234567-1234567, ORD-78750, MIA4X9 and 1340995114",
+        "Orders #W2378156, 112-1234567-1234567, ORD-78750, MIA4X9 and item 1340995114",
         "Tracking 9400111899223197428490 and 4000123412341235",
         "credit_card_4421486",
         "I will pay the bill in May. Will that do?",
@@ -109,7 +110,7 @@ def test_one_value_has_one_stand_in_in_fields_keys_ids_and_words():
     assert list(masked["points"]) == [masked["user_id"]]
     assert mask.text("Mia Lopez, 415-555-0142").replace("-", "") == f"{first} {last}, {masked['phone']}"
     assert f"{date.fromisoformat(masked['dob']):%m/%d/%Y}" == mask.text("04/05/1990")
-    assert masked["dob"].startswith("1990") and masked["address"]["city"] == "Austin"
+    assert masked["dob"].startswith("1990")
 
 
 def test_private_fields_keep_their_type_and_are_replaced_in_words():
@@ -124,6 +125,104 @@ def test_private_fields_keep_their_type_and_are_replaced_in_words():
 
 def test_json_inside_a_string_is_masked_too():
     assert "Okafor" not in masker().json(json.dumps({"body": json.dumps({"last_name": "Okafor"})}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name: Thaddeus Pym\nAddress: 9 Quokka Rise\nlocker: LK-3344",
+        "- **Name:** Thaddeus Pym (gold)\n- **Address**: 9 Quokka Rise\n- Your locker: LK-3344 is free",
+        "<user><name>Thaddeus Pym</name><address><line1>9 Quokka Rise</line1></address><locker>LK-3344</locker></user>",
+        '<user name="Thaddeus Pym" address="9 Quokka Rise" locker="LK-3344"/>',
+        '{"full_name": "Thaddeus Pym", "address": {"line1": "9 Quokka Rise"}, "locker": "LK-3344',
+        "{'name': {'first': 'Thaddeus', 'last': 'Pym'}, 'street': '9 Quokka Rise', 'locker': 'LK-3344'}",
+        "User(name='Thaddeus Pym', address=Address(line1='9 Quokka Rise'), locker='LK-3344')",
+        "name=Thaddeus Pym street=9 Quokka Rise locker=LK-3344",
+        "/find?name=Thaddeus%20Pym&street=9%20Quokka%20Rise&locker=LK-3344",
+        "user:\n  name: Thaddeus Pym\n  address:\n    line1: 9 Quokka Rise\n  locker: LK-3344",
+    ],
+)
+def test_fields_are_learned_from_text_that_is_not_json(text):
+    mask = masker(private=["locker"])
+    masked = mask.json(json.dumps(text)) + mask.text("Pym of 9 Quokka Rise has lk 3344")
+    assert not re.search("Thaddeus|Pym|Quokka|3344", masked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name: Water Bottle\nPrice: 12.50\nStatus: in stock",
+        "<product><name>Water Bottle</name></product>",
+        "Give me your full name: the one that is on the ticket",
+        "Origin city: Austin, order: 1340995114, total=1340995115",
+    ],
+)
+def test_written_fields_that_are_not_personal_stay(text):
+    assert masker(PROFILE).text(text) == text
+
+
+def test_the_words_after_a_written_value_stay():
+    masked = masker(private=["locker"]).text("Passenger name: Mia Li and Sam\nlocker: LK-3344 is free")
+    assert " and " in masked and masked.endswith(" is free")
+
+
+def test_values_in_a_url_have_the_stand_ins_they_have_elsewhere():
+    mask = masker()
+    masked = mask.text("https://x.example/?e=leo.t%40exam.org&api_key=abcDEF123456ghi789&page=2")
+    address, key = mask.text("leo.t@exam.org abcDEF123456ghi789").split()
+    assert masked == f"https://x.example/?e={address.replace('@', '%40')}&api_key={key}&page=2"
+    assert not re.search("leo|abcDEF", masked)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Call 4155550177", "Call\n4155550177", r"Call\n4155550177", "4155550177", "电话13815550177", "Number: 4155550177"],
+)
+def test_a_bare_run_of_digits_is_taken_for_a_phone_number(text):
+    assert "5550177" not in masker().text(text)
+
+
+def test_a_bare_phone_number_has_one_stand_in_in_words_and_fields():
+    mask = masker().learn(["4155550177"])
+    assert json.loads(mask.json('{"to": 4155550177}'))["to"] == int(mask.text("4155550177")) != 4155550177
+
+
+@pytest.mark.parametrize("shown", [{"item_ids": ["4155550177"]}, {"amount": 4155550177}, "Order number is 4155550177"])
+def test_a_bare_run_of_digits_stays_once_shown_to_be_an_id_or_an_amount(shown):
+    assert masker(shown).text("Yes, 4155550177") == "Yes, 4155550177"
+
+
+@pytest.mark.parametrize("mailbox", ["hildegard.b", "hildegard"])
+def test_the_start_of_an_email_address_is_replaced_by_itself(mailbox):
+    mask = masker({"email": f"{mailbox}@exam.org"})
+    made = mask.text(f"{mailbox}@exam.org").partition("@")[0]
+    assert mask.text(f'split_part(args.email) = "{mailbox}"') == f'split_part(args.email) = "{made}"'
+
+
+def test_a_mailbox_that_is_a_word_leaves_the_word_alone():
+    assert masker({"email": "orders@exam.org"}).text("Two orders") == "Two orders"
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"address": {"line1": "17 Wombat Lane", "city": "Yarrow"}},
+        {"address1": "17 Wombat Lane", "city": "Yarrow", "note": "I live in Yarrow, at 17 wombat lane, yarrow"},
+        {"address": "Hauptweg 5, Yarrow"},
+        "Send it to 17 Wombat Lane, Apt 4, Yarrow please",
+        "<address><line1>17 Wombat Lane</line1><city>Yarrow</city></address>",
+    ],
+)
+def test_a_town_is_replaced_in_an_address_and_stays_in_a_journey(document):
+    mask = masker(document)
+    assert "yarrow" not in mask.json(json.dumps(document)).lower()
+    journey = json.dumps({"origin": {"city": "Yarrow"}, "to": "Yarrow", "note": "Fly from Yarrow to Austin"})
+    assert mask.json(journey) == journey
+    assert "Yarrow" in mask.json(json.dumps({"pickup": {"address": {"line1": "1 Dock Road", "city": "Yarrow"}}}))
+
+
+def test_a_town_that_a_rule_names_stays():
+    assert "Austin" in masker(public="address.city = 'Austin'").json(json.dumps(PROFILE))
 
 
 def test_the_companys_own_contacts_stay():

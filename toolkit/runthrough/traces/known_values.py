@@ -5,18 +5,24 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import pairwise
 
-from runthrough.traces.personal_patterns import EVERYDAY_WORDS, STREET_KINDS
+from runthrough.traces.personal_fields import NOBODYS_HOME
+from runthrough.traces.personal_patterns import EVERYDAY_WORDS, STREET_KINDS, TO_TOWN, UNSPACED
 from runthrough.traces.stand_ins import StandIns, in_place, plain
 
 Span = tuple[int, int, str]
 """Where a value starts and ends in a text, and its stand-in."""
 
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(rf"[^\W_{UNSPACED}]+|[^\W_]")
 _LETTERS = re.compile(r"(?<![^\W_])([^\W\d_]+)(\d*)(?![^\W_])")
 _NUMBER = re.compile(r"(?<![\w.,])(?<!\w-)(?:[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?(?!\w|[-.,:/]\d)")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af]")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _ADDRESS_WORDS = re.compile(rf"\b(?:{STREET_KINDS}|suite|apt|apartment|unit|floor|box)\b", re.IGNORECASE)
 _HEAD = 12
+_TO_TOWN, _TO_POSTCODE = re.compile(TO_TOWN), re.compile(r"[\s,]+(?:[A-Z]{2,3}[\s,]+){0,2}")
+_SAID_HOME = re.compile(
+    r"(?:(?:city|town|village|suburb|locality)(?: is|\W)\W{0,6}|\b(?:lives?|living|moved) (?:in|to) )$"
+)
+_MAILBOX = re.compile(r"[^\W_](?:[\w.+-]*[^\W_])?")
 
 
 class KnownNames:
@@ -70,8 +76,26 @@ def _stands_as_name(word: re.Match[str], text: str) -> bool:
     return letters.istitle() and not in_date and not starts_sentence
 
 
+class KnownMailboxes:
+    """What stands before the @ of an e-mail address, which a rule's reason may show by itself."""
+
+    def __init__(self) -> None:
+        self._stand_ins: dict[str, str] = {}
+
+    def add(self, address: str, stand_in: str) -> None:
+        if len(mailbox := address.rpartition("@")[0].casefold()) > 2 and not mailbox.isdigit():
+            self._stand_ins.setdefault(mailbox, stand_in.rpartition("@")[0])
+
+    def spans(self, text: str) -> Iterator[Span]:
+        for word in _MAILBOX.finditer(text) if self._stand_ins else ():
+            # One such as `orders` is also a word, so it counts only as a quoted value.
+            quoted = re.fullmatch(r"(['\"])\w+\1[^:]?", text[max(word.start() - 1, 0) : word.end() + 2])
+            if (made := self._stand_ins.get(word[0].casefold())) and (quoted or not word[0].isalpha()):
+                yield *word.span(), made
+
+
 class KnownValues:
-    """Addresses, phone and card numbers, and private values."""
+    """Addresses, phone and card numbers, and private values. A town counts only where it is part of an address."""
 
     def __init__(self, made: StandIns) -> None:
         self._made = made
@@ -79,9 +103,13 @@ class KnownValues:
         self._heads: set[str] = set()
         self._longest = 0
         self._numbers: set[Decimal] = set()
+        self._towns: set[str] = set()
 
     def add(self, value: str, kind: str) -> None:
         key = plain(value)
+        if kind == "town":
+            self._towns |= {value.strip().lower()} if len(key) > 1 else set()
+            return
         if len(key) < 3 or key in EVERYDAY_WORDS or (kind in ("phone", "card") and sum(map(str.isdigit, key)) < 7):
             return
         if kind == "private" and _NUMBER.fullmatch(value.lstrip("-$€£")):
@@ -103,6 +131,7 @@ class KnownValues:
                 digits = self._made.shaped(f"{value.normalize():f}")
                 yield *number.span(), in_place(number[0], plain(digits).ljust(len(number[0]), "0"))
         words = list(_WORD.finditer(text)) if self._kinds else []
+        addresses = []
         for index, first in enumerate(words):
             key, found = "", []
             for place in range(index, len(words)):
@@ -113,6 +142,20 @@ class KnownValues:
                     found.append((words[place].end(), self._kinds[key]))
             for end, kind in reversed(found):
                 yield first.start(), end, self._stand_in(text[first.start() : end], kind)
+                if kind == "address":
+                    addresses.append((first.start(), end))
+        if self._towns:
+            yield from self._town_spans(text, addresses)
+
+    def _town_spans(self, text: str, addresses: list[tuple[int, int]]) -> Iterator[Span]:
+        starts = {start for start, _ in addresses}
+        after_street = {gap.end() for _, end in addresses if (gap := _TO_TOWN.match(text, end))}
+        towns = "|".join(map(re.escape, sorted(self._towns, key=len, reverse=True)))
+        for town in re.finditer(rf"(?<!\w)(?:{towns})(?!\w)", text, re.IGNORECASE):
+            before, gap = text[max(town.start() - 30, 0) : town.start()].lower(), _TO_POSTCODE.match(text, town.end())
+            said = _SAID_HOME.search(before) and not NOBODYS_HOME.search(before.rpartition("\n")[2])
+            if said or town.start() in after_street or (gap and gap.end() in starts):
+                yield *town.span(), self._made.shaped(town[0])
 
     def _stand_in(self, written: str, kind: str) -> str:
         if kind == "phone":

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import Literal
 
-Kind = Literal["name", "handle", "birth_date", "address", "phone", "card", "private", "id"]
+Kind = Literal["name", "handle", "birth_date", "address", "town", "phone", "card", "private", "id"]
 
 _PERSON = (
     "customer|caller|user|client|driver|contact|passenger|patient|member|guest|holder|cardholder|owner|person|"
@@ -19,7 +19,8 @@ _THING = (
 )
 _KEYS: dict[Kind, str] = {
     "birth_date": "dob|birth_?date|birthday|date_?of_?birth|born|born_on",
-    "phone": "(?:(?:tele|cell)?phone|mobile|cell|tel|fax|msisdn|whatsapp)(?:_?(?:number|no|num))?|callback_number",
+    "phone": "(?:(?:tele|cell)?phone|mobile|cell|tel|fax|msisdn|whatsapp)(?:_?(?:number|no|num))?|"
+    "(?:callback|contact|caller|to|from|sms)_(?:number|no)",
     "card": "(?:card|cc)_?(?:number|no|num)|pan",
     "private": "api_?key|(?:access|secret|private)_key|(?:access|auth|refresh|api|bearer)_token|secret|password|"
     "passcode|pin|cvv|cvc|authorization|ssn|iban|(?:social_security|passport|licen[cs]e)(?:_number|_no)|passport|"
@@ -33,6 +34,18 @@ _KINDS = [(kind, re.compile(rf"(?:^|_)(?:{pattern})(?:e?s)?$")) for kind, patter
 _IS_PERSON = re.compile(rf"(?:^|_)(?:{_PERSON})s?(?:_|$)")
 _IS_THING = re.compile(rf"(?:^|_)(?:{_THING})s?(?:_|$)")
 _ADDRESS_LINE = re.compile(r"line_?\d|house(?:_number)?|number|unit|apartment|apt|suite")
+_TOWN = re.compile(r"(?:^|_)(?:city|town|village|suburb|locality)(?:_name)?$")
+NOBODYS_HOME = re.compile(
+    r"(?<![a-z])(?:origin|destination|departure|arrival|pickup|dropoff|flight|load|stop|airport|hotel|warehouse|"
+    r"facility|store|branch|shipper|consignee)s?(?![a-z])"
+)
+COUNTED = (
+    "order|item|product|variant|invoice|booking|reservation|confirmation|ticket|case|account|load|shipment|tracking|"
+    "transaction|serial|policy|claim|id|sku|ref|reference|code|amount|total|price|balance|cost|fee|paid|usd|cent|"
+    "quantity|count|size|byte|time|timestamp|created|updated|expire"
+)
+"""What a long number is the id or the measure of, when it is no phone number."""
+_IS_COUNTED = re.compile(rf"(?:^|_)(?:{COUNTED})s?(?:_(?:number|no|at))?$")
 _WORD = r"[^\W\d_]+(?:['’.-][^\W\d_]+)*\.?"
 _WORDS = re.compile(rf"{_WORD}(?:,? {_WORD}){{0,4}}")
 
@@ -48,11 +61,23 @@ def _kind_of_key(key: str) -> Kind | None:
     return next((kind for kind, pattern in _KINDS if pattern.search(key)), None)
 
 
+def holds_id_or_amount(key: str) -> bool:
+    return bool(_IS_COUNTED.search(key))
+
+
+def is_at_home(path: tuple[str, ...]) -> bool:
+    """Whether an address here may be a person's, and not that of a flight, a load or a shop."""
+    return not NOBODYS_HOME.search("_".join(path[-3:]))
+
+
 def kind_of(value: str, path: tuple[str, ...], beside: Collection[str]) -> Kind | None:
     """What the value at the end of `path` is. `beside` has the keys of the object that holds it."""
     key, parent = ("", "", *path)[-1], ("", "", *path)[-2]
     if _kind_of_key(parent) == "address" and _ADDRESS_LINE.fullmatch(key):
         return "address"
+    if _TOWN.search(key):
+        in_address = "address" in map(_kind_of_key, (parent, *map(snake, beside))) or "line1" in beside
+        return "town" if (in_address or _IS_PERSON.search(f"{parent}_{key}")) and is_at_home(path) else None
     if kind := _kind_of_key(key):
         return kind
     if not _WORDS.fullmatch(value):

@@ -2,6 +2,7 @@
 
 import re
 
+from runthrough.traces.personal_fields import COUNTED
 from runthrough.traces.written_dates import MONTHS
 
 EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){0,6}\.[^\W\d_]{2,24}")
@@ -10,7 +11,10 @@ KEY = re.compile(
     |eyJ|(?i:bearer)\ )(?=[\w.-]{0,200}[\dA-Z])(?P<value>[\w-]{12,}(?:\.[\w-]{8,}){0,2})""",
     re.VERBOSE,
 )
-_ALONE, _END = r"(?<![\w#$€£])(?<!\w[-.,/])", r"(?!\w|[-.,/]\d)"
+UNSPACED = "\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
+"""Scripts that put no space between a word and the number after it."""
+_SPACED = rf"[^\W{UNSPACED}]"
+_ALONE, _END = rf"(?<!{_SPACED})(?<![#$€£])(?<!{_SPACED}[-.,/])", rf"(?!{_SPACED}|[-.,/]\d)"
 CARD = re.compile(rf"{_ALONE}[2-6]\d{{3}}(?:\d{{9,15}}|([ .-])(?:\d{{4}}\1\d{{4}}\1\d{{4}}|\d{{6}}\1\d{{4,5}})){_END}")
 NATIONAL_ID = re.compile(
     rf"{_ALONE}(?:\d{{3}}-\d\d-\d{{4}}"
@@ -23,6 +27,12 @@ PHONE = re.compile(
     re.VERBOSE,
 )
 _LINK = r"[\s*:=\"']{1,6}(?:(?:is|was|it's|on|at|to)[\s*:\"']{1,6})?"
+BARE_NUMBER = re.compile(rf"{_ALONE}\d{{10,11}}{_END}")
+SAID_ID_OR_AMOUNT = re.compile(
+    rf"(?:\b(?:{COUNTED})s?(?:[ _](?:number|no\.?))?(?:{_LINK}|\W{{1,4}})|[#$€£] ?)(\d{{10,11}})\b"
+    r"|\b(\d{10,11}) ?(?:[€£]|(?:usd|eur|gbp|dollars|euros|pounds|cents|points|bytes)\b)",
+    re.IGNORECASE,
+)
 SAID_PHONE = re.compile(
     rf"\b(?:(?:tele)?phone|mobile|cell|tel|(?:call|reach|text|ring) (?:me|us)(?: back)?|my number)"
     rf"(?:[ _]number)?{_LINK}(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:[ .()-]{{0,2}}\d){{6,14}}){_END}",
@@ -30,7 +40,7 @@ SAID_PHONE = re.compile(
 )
 SAID_SECRET = re.compile(
     rf"\b(?:password|passcode|pin|cvv|cvc|api[ _]key|ssn|passport(?: number)?){_LINK}(?=[^\s\"']{{0,99}}\d)"
-    r"([^\s\"']{2,99}\w)",
+    r"((?:(?!&\w+=)[^\s\"']){2,99}\w)",
     re.IGNORECASE,
 )
 SAID_BIRTH = re.compile(r"(?:\bborn|\bdob|\bd\.o\.b|birth ?day|birth[ _]?date|of[ _]birth)\b(?=([^\n]{0,70}))", re.I)
@@ -43,6 +53,12 @@ SAID_NAME = re.compile(
 )
 STREET_KINDS = "street|st|avenue|ave|road|rd|drive|dr|lane|ln|boulevard|blvd|way|court|ct|place|terrace|parkway|close"
 STREET = re.compile(rf"{_ALONE}\d{{1,5}}[A-Za-z]? (?:(?:[A-Z][a-z]+|\d+(?:st|nd|rd|th)) ){{1,3}}(?i:{STREET_KINDS})\b")
+TO_TOWN = r"(?i:\.?(?:[\s,]+(?:suite|apt|apartment|unit|floor)\.? #?\w+)?(?:\s*[,\n]\s*| in | ))"
+SAID_TOWN = re.compile(rf"{STREET.pattern}{TO_TOWN}(?<![^,\nn] )([A-Z][a-z]{{2,}}(?:[ -][A-Z][a-z]+){{0,2}})")
+SAID_POSTCODE = re.compile(rf"{SAID_TOWN.pattern},? (?:[A-Z]{{2}},? )?(\d{{5}}){_END}")
+NAME_AT_START = re.compile(
+    rf"{_NAME}\.?(?: (?:(?:v[ao]n|d[aeiu]|de[lr]|l[ae]) |[A-Z]\.? )?{_NAME}){{0,4}}|[^\W\d_]+(?: [^\W\d_]+)?$"
+)
 
 # Names that are also everyday words count as names only where the words around them say so.
 _EVERYDAY = f"""{MONTHS} will bill mark grace hope faith joy rose lily pat sue rob chase grant frank rich art ray dawn

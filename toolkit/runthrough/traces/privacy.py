@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 from typing import Any, Self
+from urllib.parse import quote
 
 import msgspec
 import polars as pl
@@ -14,10 +15,12 @@ import polars as pl
 from runthrough.spec.config import Config
 from runthrough.spec.folder import Spec
 from runthrough.traces import personal_patterns as patterns
-from runthrough.traces.known_values import KnownNames, KnownValues, Span
-from runthrough.traces.personal_fields import Kind, kind_of, snake
+from runthrough.traces.escapes import unescaped
+from runthrough.traces.known_values import KnownMailboxes, KnownNames, KnownValues, Span
+from runthrough.traces.personal_fields import Kind, holds_id_or_amount, is_at_home, kind_of, snake
 from runthrough.traces.stand_ins import StandIns, passes_luhn, plain, project_salt
 from runthrough.traces.written_dates import written_dates
+from runthrough.traces.written_fields import written_fields
 
 _TEXT_COLUMNS, _JSON_COLUMNS = ("text", "error", "why"), ("args", "result", "metadata")
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
@@ -43,6 +46,10 @@ class Masker:
         self._names, self._values = KnownNames(self._made), KnownValues(self._made)
         self._birth_dates: set[date] = set()
         self._ids: set[str] = set()
+        self._mailboxes = KnownMailboxes()
+        # Runs of 10 or 11 digits: those met in text, and those shown to be an id or an amount.
+        self._bare_numbers: set[str] = set()
+        self._no_phones: set[str] = set()
 
     @classmethod
     def of(cls, spec: Spec) -> Self:
@@ -88,6 +95,8 @@ class Masker:
 
     def _kind(self, value: str, path: Path, beside: Collection[str]) -> Kind | None:
         kind, joined = kind_of(value, path, beside), f"_{'_'.join(path)}."
+        if kind == "town" and self._is_public(value):  # a rule may turn on it
+            kind = None
         if kind in ("name", "birth_date", "phone", "card", "address") or not self._private:
             return kind
         inside = any(name in path or f"_{name}." in joined for name in self._private)
@@ -105,10 +114,14 @@ class Masker:
         elif isinstance(value, str) and value[:1] in "{[" and isinstance(inner := _parsed(value), dict | list):
             self._learn(inner, path, beside)
         elif value is not None and not isinstance(value, bool):
-            self._learn_field(str(value), self._kind(str(value), path, beside))
-            self._learn_text(str(value))
+            text = str(value)
+            self._learn_field(text, self._kind(text, path, beside), path)
+            if isinstance(value, str) or not path:
+                self._learn_text(read[0] if (read := unescaped(text)) else text, path)
 
-    def _learn_field(self, value: str, kind: Kind | None) -> None:
+    def _learn_field(self, value: str, kind: Kind | None, path: Path = ()) -> None:
+        if path and value.isdigit() and holds_id_or_amount(path[-1]):
+            self._no_phones.add(value)
         if kind is None or patterns.EMAIL.fullmatch(value):
             return
         days = {found.day for found in written_dates(value) if found.match.start() == 0}
@@ -127,27 +140,55 @@ class Masker:
                 *(re.sub(r"^\s*[A-Z]{2} (?=\d{5})", "", line) for line in rest if re.search(r"\d", line)),
             ):
                 self._values.add(line, "address")
+            town = next((line.strip() for line in rest if re.fullmatch(r"\s*[^\d\s]\D{3,}", line)), None)
+            if town and is_at_home(path) and not self._is_public(town):
+                self._values.add(town, "town")
         else:
             self._values.add(value, kind)
 
-    def _learn_text(self, text: str) -> None:
-        if len(text) < 8 or " " not in text:
+    def _learn_text(self, text: str, path: Path) -> None:
+        if len(text) < 6:
             return
+        self._learn_written_fields(text, path)
+        for address in patterns.EMAIL.findall(text) if "@" in text else ():
+            if not self._is_public(address):
+                self._mailboxes.add(address, self._email(address))
+        if re.search(r"\d{10}", text):
+            self._bare_numbers.update(patterns.BARE_NUMBER.findall(text))
+            self._no_phones.update(map("".join, patterns.SAID_ID_OR_AMOUNT.findall(text)))
         for said in patterns.SAID_BIRTH.finditer(text):
             found = list(written_dates(said[1]))
             first = min((each.match.start() for each in found), default=0)
             self._birth_dates |= {each.day for each in found if each.match.start() == first}
-        cues: dict[Kind, re.Pattern[str]] = {
-            "name": patterns.SAID_NAME,
-            "handle": patterns.SAID_HANDLE,
-            "phone": patterns.SAID_PHONE,
-            "private": patterns.SAID_SECRET,
-            "address": patterns.STREET,
-        }
-        for kind, pattern in cues.items():
+        cues: list[tuple[Kind, re.Pattern[str]]] = [
+            ("name", patterns.SAID_NAME),
+            ("handle", patterns.SAID_HANDLE),
+            ("phone", patterns.SAID_PHONE),
+            ("private", patterns.SAID_SECRET),
+            ("address", patterns.STREET),
+        ]
+        if is_at_home(path):
+            cues += [("town", patterns.SAID_TOWN), ("address", patterns.SAID_POSTCODE)]
+        for kind, pattern in cues:
             for said in pattern.finditer(text):
                 if said[said.lastindex or 0].casefold() not in self._public or kind == "name":
                     self._learn_field(said[said.lastindex or 0], kind)
+
+    def _learn_written_fields(self, text: str, path: Path) -> None:
+        for field in written_fields(text):
+            at, value = (*path, *field.path), field.value
+            if field.bare and (name := patterns.NAME_AT_START.match(value)):
+                value = name[0] if self._kind(name[0], at, field.beside) in ("name", "town") else value
+            kind = self._kind(value, at, field.beside)
+            if field.bare and kind in ("phone", "card"):
+                value = re.split(r"[^\d ()+.-]", value)[0]
+            elif field.bare and kind == "private" and re.search(r"\d", value.split()[0]):
+                value = re.split(r",? [a-z]+\b", value)[0]
+            elif field.bare and kind in ("name", "address") and re.match(r"(?:I|[a-z]+) [a-z]+ [a-z]", value):
+                continue  # a sentence goes on after the colon
+            # "My number: …" is no proof of an id, which would keep a phone number from being masked.
+            if not self._is_public(value) or kind == "name":
+                self._learn_field(value, None if kind == "id" else kind, at)
 
     def _masked_document(self, document: str, value: Any, path: Path) -> str:
         masked = self._masked(value, path, ())
@@ -168,7 +209,10 @@ class Masker:
             return self._masked_document(value, inner, path)
         text, mark, exponent = str(value).partition("E") if isinstance(value, Decimal) else (str(value), "", "")
         kind = self._kind(text, path, beside)
-        if not isinstance(value, str) and kind is None and not self._values.is_private_number(text):
+        if kind == "town" and isinstance(value, str):
+            return self._made.shaped(value)
+        said = text in self._bare_numbers
+        if not isinstance(value, str) and kind is None and not said and not self._values.is_private_number(text):
             return value
         masked = self._masked_text(text, is_name=kind == "name")
         if masked == text and kind in ("private", "birth_date"):
@@ -181,7 +225,7 @@ class Masker:
 
     def _masked_text(self, text: str, *, is_name: bool = False) -> str:
         taken, chosen = bytearray(len(text)), []
-        for start, end, stand_in in self._spans(text, is_name):
+        for start, end, stand_in in (*self._escaped_spans(text, is_name), *self._spans(text, is_name)):
             if taken.find(1, start, end) < 0:
                 taken[start:end] = b"\1" * (end - start)
                 chosen.append((start, end, stand_in))
@@ -190,6 +234,13 @@ class Masker:
             pieces += [text[done:start], stand_in]
             done = end
         return "".join([*pieces, text[done:]])
+
+    def _escaped_spans(self, text: str, is_name: bool) -> Iterator[Span]:
+        if read := unescaped(text):
+            meant, places = read
+            for start, end, stand_in in self._spans(meant, is_name):
+                in_url = "%" in text[places[start] : places[end]]
+                yield places[start], places[end], quote(stand_in) if in_url else stand_in
 
     def _spans(self, text: str, is_name: bool) -> Iterator[Span]:
         """What to replace. Where two overlap, the earlier one given wins."""
@@ -205,7 +256,9 @@ class Masker:
             yield from self._shaped_like(patterns.NATIONAL_ID, text, self._made.shaped)
             yield from self._shaped_like(patterns.PHONE, text, self._made.phone)
         yield from self._values.spans(text)
+        yield from self._shaped_like(patterns.BARE_NUMBER, text, self._bare_number) if self._bare_numbers else ()
         yield from self._names.spans(text, is_name=is_name)
+        yield from self._mailboxes.spans(text)
 
     def _shaped_like(self, pattern: re.Pattern[str], text: str, stand_in: Callable[[str], str]) -> Iterator[Span]:
         for found in pattern.finditer(text):
@@ -219,6 +272,10 @@ class Masker:
 
     def _email(self, written: str) -> str:
         return self._made.email(written, keep_domain=f"@{written.rpartition('@')[2]}".casefold() in self._public)
+
+    def _bare_number(self, written: str) -> str:
+        is_phone = written in self._bare_numbers and written not in self._no_phones
+        return self._made.phone(written) if is_phone else written
 
     def _card(self, written: str) -> str:
         """A bare run of digits that fails the checksum is more likely an order's number."""
