@@ -10,9 +10,10 @@ import polars as pl
 from runthrough.author.bundle_archive import refused, unpack
 from runthrough.author.bundle_contents import data_files, frozen_files, listing, settings, written
 from runthrough.author.bundle_settings import with_keys
-from runthrough.author.moves import versions_lock, write_all
+from runthrough.author.moves import versions_lock
 from runthrough.errors import InputError
 from runthrough.spec.edit import edited_files
+from runthrough.spec.files import write_text
 from runthrough.spec.folder import CONFIG_FILE, Spec
 from runthrough.spec.hashes import digest
 from runthrough.spec.rules import Rule
@@ -30,7 +31,8 @@ def import_bundle(root: Path, file: Path) -> pl.DataFrame:
     contents = unpack(file)
     with TemporaryDirectory() as folder:
         try:
-            write_all(Path(folder), contents)
+            for name, content in contents.items():
+                write_text(Path(folder, name), content)
             bundle = _Bundle(Spec(Path(folder)), contents)
         except (InputError, OSError) as error:
             raise refused(file, str(error).replace(folder, "it")) from None

@@ -1,7 +1,7 @@
 """Moving versions from state to state, and listing them."""
 
 import getpass
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,9 @@ from filelock import FileLock
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec import version_files as files
-from runthrough.spec.files import write_text
 from runthrough.spec.folder import Spec
 from runthrough.spec.scenarios import Scenario
+from runthrough.spec.transaction import replace_all
 from runthrough.spec.version_files import STATES, Move, State
 from runthrough.spec.versions import Version, Versions
 
@@ -56,25 +56,12 @@ def move(
         now = files.read_moves(spec.root)
         for name in (name for name in moves if now.get(name) != versions.moves.get(name)):
             raise InputError(f'"{name}" was moved by someone else meanwhile, so nothing was moved. Try again.')
-        write_all(spec.root, written | {files.moves_path(name): files.moves_text(own) for name, own in moves.items()})
+        replace_all(spec.root, written | {files.moves_path(name): files.moves_text(own) for name, own in moves.items()})
     return chosen
 
 
 def versions_lock(root: Path) -> FileLock:
     return FileLock(root / "data" / "versions.lock")
-
-
-def write_all(root: Path, contents: Mapping[str, bytes], then: Callable[[], object] = tuple) -> None:
-    """Write these files in order. If that fails, or what comes `then` does, each is put back as it was."""
-    before = {root / path: (root / path).read_bytes() if (root / path).exists() else None for path in contents}
-    try:
-        for path, content in contents.items():
-            write_text(root / path, content)
-        then()
-    except BaseException:
-        for file, old in reversed(before.items()):
-            file.unlink(missing_ok=True) if old is None else write_text(file, old)
-        raise
 
 
 def versions_table(spec: Spec) -> pl.DataFrame:

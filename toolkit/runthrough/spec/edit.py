@@ -7,14 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-from filelock import FileLock
-
 from runthrough.errors import InputError
-from runthrough.spec.files import write_text
 from runthrough.spec.flows import read_flows, read_personas
 from runthrough.spec.folder import Spec
 from runthrough.spec.splices import REMOVED, Item, appended, as_yaml, changed
 from runthrough.spec.tools import declared_tools
+from runthrough.spec.transaction import edit_lock, replace_all
 from runthrough.spec.yaml import Place, read_yaml
 
 __all__ = ["REMOVED", "Change", "Item", "add_items", "as_yaml", "edit", "edited_files", "remove_item", "set_field"]
@@ -51,17 +49,10 @@ def edit(
     root: Path, changes: Sequence[Change] = (), *, add: Mapping[str, Sequence[Item]] | None = None, own_file: str = ""
 ) -> list[Path]:
     """Make these changes and additions. If the project would not load afterwards, every file is left as it was."""
-    with FileLock(root / "data" / "edit.lock"):
+    with edit_lock(root):
         after = edited_files(root, changes, add=add, own_file=own_file)
-        before = {file: file.read_bytes() if file.exists() else None for file in after}
-        try:
-            for file, content in after.items():
-                write_text(file.resolve(), content)
-            _load(Spec(root), after)
-        except BaseException:
-            for file, old in before.items():
-                file.unlink(missing_ok=True) if old is None else write_text(file.resolve(), old)
-            raise
+        contents = {file.relative_to(root).as_posix(): text.encode() for file, text in after.items()}
+        replace_all(root, contents, then=lambda: _load(Spec(root), after))
     return list(after)
 
 

@@ -40,13 +40,22 @@ def edit_lock(root: Path) -> AbstractContextManager[object]:
     return FileLock(root / "data" / "edit.lock", is_singleton=True)
 
 
-def replace_all(root: Path, contents: Mapping[str, bytes]) -> None:
-    """Write these files as one change, of which no log is kept."""
+def replace_all(root: Path, contents: Mapping[str, bytes], then: Callable[[], object] = tuple) -> None:
+    """Write these files as one change, of which no log is kept. If what comes `then` fails, it is taken back."""
+
+    def write(rewrites: Rewrites) -> None:
+        commit(root, rewrites, _STAGING.name, lambda folder: None)
+        shutil.rmtree(root / _STAGING)
+
     with edit_lock(root):
         _roll_back(root)
         rewrites = {path: Rewrite(content(root / path), after) for path, after in contents.items()}
-        commit(root, rewrites, _STAGING.name, lambda folder: None)
-        shutil.rmtree(root / _STAGING)
+        write(rewrites)
+        try:
+            then()
+        except BaseException:
+            write({path: Rewrite(each.after, each.before) for path, each in reversed(rewrites.items())})
+            raise
 
 
 def commit(root: Path, rewrites: Rewrites, name: str, describe: Callable[[Path], None]) -> None:
