@@ -1,12 +1,15 @@
 import json
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 
 from runthrough.analyze.signoff import signoff_status
 from runthrough.errors import InputError
-from support.golden import CAREFUL, hire_shop, publish, write, write_scenarios
+from runthrough.spec.edit import set_field
+from support.golden import CAREFUL, SCENARIO, hire_shop, publish, write, write_scenarios
 from support.model_project import LOOK_FIRST
+from support.stand_in import StandIn
 
 NEVER = LOOK_FIRST | {"id": "never", "tool": "hang_up"}
 
@@ -89,3 +92,69 @@ def test_a_signoff_keeps_its_open_items_and_belongs_to_one_run(tmp_path, cli):
         project.signoff("Ada", "Operations", run=project.rehearse("scripted:hasty", careless=True))
     write(project, signed.file, json.loads((tmp_path / signed.file).read_text()) | {"open_items": []})
     assert signed.file in cli(project, "signoff").err
+
+
+def test_a_stale_run_is_not_signed_scored_or_given_to_ci_as_current(tmp_path, cli):
+    project = hire_shop(tmp_path)
+    project.rehearse(CAREFUL)
+    replace_in("agents.py", "on its way", "coming")(project)
+
+    def says_so():
+        project.write_for_ci(junit=tmp_path / "j.xml", markdown=tmp_path / "s.md")
+        card, top = project.scorecard(), ElementTree.parse(tmp_path / "j.xml").getroot()
+        texts = repr(card), card._repr_html_(), (tmp_path / "s.md").read_text(), (tmp_path / "j.xml").read_text()
+        signing = cli(project, "signoff", "--name", "Ada", "--role", "Operations")
+        said = {"Changed since: the agent." in text for text in (*texts, signing.err)}
+        return said | {card.frame["rehearsal_stale"].item(), top.get("errors") == "1", project.signoffs.is_empty()}
+
+    assert says_so() == {True}
+    project.redo()
+    assert says_so() == {False}
+
+
+def test_files_for_ci_go_by_todays_rules_and_through_a_link(tmp_path):
+    project = hire_shop(tmp_path)
+    project.rehearse(CAREFUL)
+    replace_in("rules.yaml", "is not null", "is null")(project)
+    (tmp_path / "link").symlink_to(tmp_path / "s.md")
+    project.write_for_ci(markdown=tmp_path / "link")
+    assert "Broken: look-first" in (tmp_path / "s.md").read_text()
+
+
+def test_the_scorecard_is_of_the_agent_as_it_is_when_a_change_was_taken_back(tmp_path):
+    project = hire_shop(tmp_path)
+    project.rehearse(CAREFUL, name="before")
+    replace_in("agents.py", "on its way", "coming")(project)
+    project.rehearse(CAREFUL, name="tried")
+    replace_in("agents.py", "coming", "on its way")(project)
+    assert [run.run_id for run in project.scorecard().rehearsals] == ["before"]
+
+
+def test_a_signoff_follows_its_suite_and_its_models_params(tmp_path, monkeypatch):
+    project = hire_shop(tmp_path)
+    write(project, "suites.yaml", "suites: [{name: smoke, scenarios: [{id: deposit, weight: 1}]}]")
+    with StandIn() as server:
+        server.point_openai_here(monkeypatch)
+        project.rehearse("openai/desk", suite="smoke")
+    assert project.signoff("Ada", "Operations").holds
+    replace_in("suites.yaml", "weight: 1", "weight: 2")(project)
+    assert project.signoffs["changed"].to_list() == [["scenarios"]]
+    set_field(project.root, project.spec.config.place.at("models"), {"openai/desk": {"params": {"temperature": 2}}})
+    assert project.signoffs["changed"].to_list() == [["agent", "scenarios"]]
+
+
+def test_versions_with_other_references_to_match_are_not_compared(tmp_path):
+    project = hire_shop(tmp_path)
+    for name, reference in ("wrong", SCENARIO["reference"][:2]), ("right", SCENARIO["reference"]):
+        write_scenarios(project, {"expect": [{"same_as": "reference"}], "reference": reference})
+        publish(project)
+        project.rehearse(CAREFUL, name=name)
+    with pytest.raises(InputError, match="share no version"):
+        project.compare("wrong", "right")
+
+
+def test_a_comparison_names_a_clock_that_differs(tmp_path):
+    project = hire_shop(tmp_path)
+    project.rehearse(CAREFUL, name="then")
+    set_field(project.root, project.spec.config.place.at("now"), "2030-01-01T09:00:00")
+    assert project.compare("then", project.rehearse(CAREFUL)).also_changed == ["clock"]

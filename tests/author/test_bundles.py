@@ -127,3 +127,13 @@ def test_importing_loads_no_code(tmp_path, shop):
     other = fresh(shop, tmp_path / "other")
     write(other, "tools.py", "raise SystemExit")
     assert "added" in other.import_bundle(tmp_path / "b.zip")["status"]
+
+
+def test_exporting_replaces_a_bundle_and_no_other_zip_file(shop, tmp_path):
+    shop.export_bundle(tmp_path / "b.zip")
+    with zipfile.ZipFile(book := tmp_path / "hires.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "<workbook/>")
+    before = book.read_bytes()
+    with pytest.raises(InputError, match="not a bundle"):
+        shop.export_bundle(book)
+    assert book.read_bytes() == before

@@ -72,3 +72,10 @@ def test_adding_checks_first(tmp_path, cli):
             project.add_schedule("nightly", cron, **keys)
     assert cli(project, "schedule", "add", "nightly", "--cron", "0 2 1 1 *", "--agent", CAREFUL).code == 0
     assert [row["due"] for row in cli(project, "schedule", "--format", "json").rows] == [False]
+
+
+@pytest.mark.parametrize(("name", "agent"), [("Nightly", CAREFUL), ("weekly", "scripted:nobody")])
+def test_a_schedule_that_could_not_run_is_not_added(tmp_path, cli, name, agent):
+    project = scheduled(tmp_path, "0 2 * * *")
+    assert cli(project, "schedule", "add", name, "--cron", "0 3 * * *", "--agent", agent).code == 2
+    assert project.schedules["schedule"].to_list() == ["nightly"]

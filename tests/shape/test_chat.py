@@ -7,7 +7,9 @@ import time
 
 import pytest
 
+from runthrough.shape.chat.strictness import is_no_looser
 from runthrough.spec.flows import read_flows
+from support.changing import rewrite
 from support.shaping import FILES, files_of, replies, written
 from support.stand_in import StandIn, completion, failure
 
@@ -73,6 +75,7 @@ def test_context_survives_between_commands(shop, server, cli):
     replies(server, "change_rule", limit(70))
     cli(shop, "shape", "actually make it 70")
     assert "is now 60" in server.requests[0].text
+    cli(shop, "shape", "yes")  # since that is looser
     assert rule(shop).must == "args.amount <= 70"
     listed = cli(shop, "shape", "done").out
     assert 'say "undo" 2 times' in listed
@@ -88,6 +91,44 @@ def test_loosening_shows_the_flips_and_waits_for_a_yes(shop, server, cli):
     assert written(shop) == before
     cli(shop, "shape", "yes")
     assert rule(shop).must == "args.amount <= 200"
+
+
+def test_a_loosening_that_flips_no_verdict_waits_for_a_yes_too(shop, server):
+    before = written(shop)
+    replies(server, "change_rule", limit(120))
+    answer = shop.shape("the pay limit is now 120")
+    assert "0 stored verdicts would flip" in repr(answer) and "may loosen" in answer.question
+    assert written(shop) == before
+
+
+@pytest.mark.parametrize(
+    ("condition", "looser", "stricter"),
+    [
+        ("so_far + args.amount <= {}", 250, 150),
+        ("{} > args.amount", 250, 199.5),
+        ("args.age >= {} and agreed", 150, 250),
+        ("not (args.amount > {})", 250, 150),
+        ("bought.delivered >= now::date - interval {} days", 250, 150),
+        ("args.amount between -{} and 500", 250, 150),
+    ],
+)
+def test_which_way_a_figure_tightens_a_condition(condition, looser, stricter):
+    assert is_no_looser(condition.format(200), condition.format(stricter))
+    assert not is_no_looser(condition.format(200), condition.format(looser))
+
+
+@pytest.mark.parametrize("condition", ["a = {}", "a * {} <= b", "abs(a - {}) < 9", "a < '{}'", "a < {0} and b > {0}"])
+def test_a_figure_that_could_go_either_way_is_not_taken_for_stricter(condition):
+    assert not any(is_no_looser(condition.format(200), condition.format(other)) for other in (150, 250))
+
+
+@pytest.mark.parametrize(("file", "old", "new"), [("agents.py", "at 18", "at 17"), ("rules.yaml", "<= 100", "<= 10")])
+def test_an_answer_from_a_stale_run_says_so(shop, server, file, old, new):
+    replies(server, {"topic": "results"})
+    assert "out of date" not in repr(shop.shape("Did it pass?"))
+    rewrite(shop, file, old, new)
+    for question in "Did it pass?", "Did small-deposit pass?":
+        assert "out of date" in repr(shop.shape(question))
 
 
 @pytest.mark.parametrize("intent", ["change_rule", "remove_rule"])

@@ -86,6 +86,14 @@ def test_a_kept_gap_is_open_until_a_later_run_passes_it(shop, cli):
     assert status() == [("rule-pay-limit", "stale")]
 
 
+@pytest.mark.parametrize("edit", [{"kind": "remove_rule"}, {"kind": "change_rule", "severity": "info"}])
+def test_a_gap_is_not_closed_by_dropping_its_rule(shop, edit):
+    shop.keep_fixes("look-first")
+    shop.apply(edit | {"id": "look-first", "asked": "Never mind."})
+    shop.rehearse()
+    assert shop.fixes().gaps.select("status", "passed").rows() == [("undecided", 1)]
+
+
 def test_a_gap_can_be_shrunk_as_it_is_kept(shop):
     [(_, name)] = shop.keep_fixes(1, shrink=True).frame.rows()
     assert shop.sql("select scenario_id, status from gaps").rows() == [(name, "not_played")]

@@ -1,14 +1,18 @@
 """Each kind of change, and how often the agent is called to redo it."""
 
+import json
 import shutil
+import socket
 from textwrap import dedent
 
+import httpx
 import polars as pl
 import pytest
 
 import runthrough as rt
 from runthrough.shape import edits
 from support.changing import SHOP, calls, killed, rewrite
+from support.stand_in import Response, StandIn
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +46,7 @@ def record(key, records="orders", **values):
 
 def test_nothing_is_stale_after_a_run(shop, cli):
     assert cli(shop, "status", "--format", "json").rows == []
-    assert "Nothing is stale" in cli(shop, "redo").out and calls(shop) == []
+    assert "nothing to redo" in cli(shop, "redo").out and calls(shop) == []
 
 
 @pytest.mark.parametrize(
@@ -218,3 +222,120 @@ def test_a_redo_that_is_killed_is_finished_by_the_next(shop, renames):
     shop.redo()
     assert calls(shop) == ["refund A1", "takings"] and outcomes(shop)["kettle"] == "failed"
     assert shop.status().is_empty()
+
+
+def test_results_json_that_a_kill_left_behind_is_listed_and_written_again(shop):
+    def failed():
+        return json.loads((shop.root / "reports/first/results.json").read_text())["summary"]["outcomes"]["failed"]
+
+    rewrite(shop, "rules.yaml", "<= 200", "<= 100")
+    assert killed(shop, "project.redo()", at_file="results.json") and failed() == 0
+    assert "results.json" in shop.status()["why"].item()
+    shop.redo()
+    assert failed() == 1 and calls(shop) == [] and shop.status().is_empty()
+
+
+def test_a_report_is_stale_once_reading_the_run_has_graded_it_again(shop):
+    report = shop.run().report("customer")
+    rewrite(shop, "rules.yaml", "<= 200", "<= 100")
+    shop.run().coverage()
+    assert shop.status()["why"].item().endswith(": customer-report.html")
+    shop.redo()
+    assert "passed 8 of 9" in " ".join(report.read_text().split()) and shop.status().is_empty()
+
+
+def test_an_earlier_run_that_can_no_longer_be_played_holds_up_no_other(shop):
+    (shop.root / "suites.yaml").write_text("suites: [{name: smoke, scenarios: [kettle]}]")
+    shop.rehearse(name="smoke", suite="smoke")
+    shop.rehearse(name="pinged", scenarios=["ping"])
+    shop.rehearse(name="second")
+    calls(shop)
+    (shop.root / "suites.yaml").unlink()
+    shop.apply([record("A1", paid=45), edits.RetireScenario(id="ping")])
+    shop.redo()
+    assert calls(shop) == ["refund A1", "takings"]
+    assert shop.status().select("run_id", "action").rows() == [("smoke", "mend")]
+
+
+def test_a_served_world_keeps_its_address_when_a_mock_is_edited(shop):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    rewrite(shop, "runthrough.yaml", "name: Shop", f"name: Shop\nrehearsal: {{tools_port: {port}}}")
+
+    def answer(request):
+        hours = httpx.post(f"{request.body['tools_url']}/opening_hours", json={}, trust_env=False)
+        return Response({"text": hours.text})
+
+    with StandIn(answer) as agent:
+        run = shop.rehearse(agent.url, scenarios=["hours"])
+        shop.apply(edits.ChangeMock(tool="opening_hours", returns={"opens": 10}))
+        shop.redo(run)
+    assert [httpx.URL(each.body["tools_url"]).port for each in agent.requests] == [port, port]
+    assert json.loads(run.events.filter(kind="agent")["text"].item()) == {"opens": 10}
+
+
+DESK = {
+    "runthrough.yaml": "name: Desk\nagent: python:desk.agent:reply",
+    "scenarios.yaml": "scenarios: [{id: hello, opening: Hello., expect: {says: old}}]",
+    "desk/__init__.py": "",
+    "desk/settings.py": "WORD = 'old'",
+    "desk/late.py": "WORD = 'old'",
+    "prompts/system.txt": "old",
+    "prices.json": "old",
+    "tools.py": """
+        from pathlib import Path
+        import runthrough as rt
+
+        @rt.tool
+        def price() -> str:
+            return Path(__file__).with_name("prices.json").read_text()
+    """,
+    "desk/agent.py": """
+        from pathlib import Path
+        from desk.settings import WORD
+
+        PROMPT = (Path(__file__).parents[1] / "prompts" / "system.txt").read_text()
+
+        def reply(turn):
+            from . import late
+            return " ".join([WORD, late.WORD, PROMPT, turn.tools.price()])
+    """,
+}
+
+
+@pytest.mark.parametrize("file", ["desk/settings.py", "desk/late.py", "prompts/system.txt", "prices.json"])
+def test_all_that_the_code_imports_or_names_is_part_of_it(make_project, file):
+    project = make_project(DESK)
+    run = project.rehearse()
+    project.signoff("Ada", "Operations")
+    assert project.status().is_empty()
+    rewrite(project, file, "old", "newer")
+    assert listed(project, "replay") == ["hello"] and not project.signoffs["holds"].item()
+    project.redo()
+    assert "newer" in run.events.filter(kind="agent")["text"].item()
+
+
+def test_a_file_that_the_agent_writes_is_no_part_of_it(shop):
+    rewrite(shop, "agents.py", "calls.log", "calls.txt")
+    shop.redo()
+    assert (shop.root / "calls.txt").exists() and shop.status().is_empty()
+
+
+def test_scenarios_are_listed_until_they_follow_their_flow_or_persona(shop, cli):
+    rewrite(shop, "scenarios.yaml", "{id: hours,", "{id: hours, route: questions,")
+    rewrite(shop, "scenarios.yaml", "{id: ping,", "{id: ping, persona: hurried,")
+    shop.rehearse()
+    calls(shop)
+    shop.apply(edits.ChangeFlow(id="refunds", weight=9))
+    assert shop.status().is_empty()
+    rewrite(shop, "personas.yaml", "curtly", "slowly")
+    shop.apply([edits.RemoveFlow(id="questions"), edits.AddFlow(id="search"), record("A3", item="light")])
+    shop.redo()
+    assert calls(shop) == ["find lamp"]
+    behind = [("hours", "generate"), ("ping", "generate"), (None, "generate")]
+    assert shop.status().select("scenario_id", "action").rows() == behind
+    assert 'the flow "search" is new' in " ".join(cli(shop, "status").out.split())
+    rewrite(shop, "scenarios.yaml", "route: questions", "route: search")
+    rewrite(shop, "scenarios.yaml", "persona: hurried,", "persona: hurried, speaks: slowly,")
+    shop.redo()
+    assert calls(shop) == ["ping"] and shop.status().is_empty()

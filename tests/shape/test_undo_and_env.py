@@ -3,6 +3,7 @@ import pytest
 import runthrough as rt
 from runthrough.shape import edits
 from support.changing import SHOP, files_of, killed, rewrite
+from support.golden import publish
 
 ACROSS_FILES = [
     {"kind": "remove_rule", "id": "limit"},
@@ -93,3 +94,35 @@ def test_saving_over_a_name_keeps_what_it_held(shop):
 def test_a_bad_name_changes_nothing(shop, cli, verb, name):
     before = files_of(shop)
     assert cli(shop, "env", verb, name).code == 2 and files_of(shop) == before
+
+
+@pytest.mark.parametrize("lost", ["000002/edits.parquet", "000002/0.before", "000002/files.json", "000001"])
+def test_undo_refuses_a_log_that_has_lost_a_file(shop, cli, lost):
+    shop.apply(edits.RemoveRule(id="limit"))
+    shop.apply(edits.RemoveRule(id="not-blocked"))
+    before = files_of(shop)
+    (shop.root / "data/edits" / lost).rename(shop.root / "data/lost")
+    code, _, err = cli(shop, "undo")
+    assert code == 2 and lost in err and "is missing" in err
+    assert files_of(shop) == before
+
+
+def test_undo_never_restores_a_damaged_copy(shop, cli):
+    shop.apply(edits.RemoveRule(id="limit"))
+    before = files_of(shop)
+    (shop.root / "data/edits/000001/0.before").write_text("")
+    assert cli(shop, "undo").code == 2 and files_of(shop) == before
+
+
+def test_saving_or_using_what_is_so_already_leaves_nothing_to_undo(shop):
+    for step in shop.save_env, shop.save_env, shop.use_env:
+        step("calm")
+    shop.undo()
+    assert shop.environments.is_empty()
+
+
+def test_a_published_version_holds_on_to_its_rules_and_its_records(shop):
+    rewrite(shop, "scenarios.yaml", "opening: refund A1", "opening: refund A1\n    rules: [limit]")
+    publish(shop, "kettle")
+    assert "kettle@1 is published" in shop.preview(edits.RemoveRule(id="limit")).problem
+    assert "published with: kettle" in shop.apply(ACROSS_FILES[2]).notes[0]

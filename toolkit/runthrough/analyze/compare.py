@@ -19,8 +19,8 @@ from runthrough.analyze.summary import scenario_results
 from runthrough.errors import InputError
 from runthrough.grade.basis import Basis
 from runthrough.spec.folder import Spec
-from runthrough.spec.hashes import digest
 from runthrough.store.folders import RunFolder, Store
+from runthrough.store.grade_tables import GRADINGS
 from runthrough.store.run_tables import SAME_PLAY
 from runthrough.store.views import query
 
@@ -68,7 +68,7 @@ class Compared:
 
 def compare(spec: Spec, store: Store, before: RunFolder, after: RunFolder) -> Compared:
     """Both runs must be graded by today's rules."""
-    old, new = _versions(spec, before), _versions(spec, after)
+    old, new = Basis(spec, before).truths, Basis(spec, after).truths
     runs = list({run.run_id: run for run in (before, after)}.values())
     alike = set(query(store, _ALIKE, [before.run_id, after.run_id], runs=runs)["scenario_id"])
     if not (shared := [name for name in old if name in alike and old[name] == new.get(name)]):
@@ -87,7 +87,7 @@ def compare(spec: Spec, store: Store, before: RunFolder, after: RunFolder) -> Co
     best = _counts(sides, "before", hopeful=False), _counts(sides, "after", hopeful=True)
     (least, p_least), (most, p_most) = rate_difference(*worst), rate_difference(*best)
     p = max(p_least, p_most) if least.mean * most.mean > 0 else 1.0
-    then, now = (json.loads(run.info["hashes"]) for run in (before, after))
+    then, now = _surroundings(before), _surroundings(after)
     return Compared(
         before=before.run_id,
         after=after.run_id,
@@ -97,14 +97,18 @@ def compare(spec: Spec, store: Store, before: RunFolder, after: RunFolder) -> Co
         verdict="within_noise" if p >= 1 - CONFIDENCE else "better" if least.mean > 0 else "worse",
         difference=Difference(rate_difference(best[0], worst[1])[0].mean, least.low, most.high),
         p_value=p,
-        also_changed=[part for part in ("caller", "tools", "records", "procedure") if then[part] != now[part]],
+        also_changed=[part for part in then if then[part] != now[part]],
     )
 
 
-def _versions(spec: Spec, run: RunFolder) -> dict[str, str]:
-    """What each scenario is graded by."""
-    scenarios = Basis(spec, run).scenarios.items()
-    return {name: digest(each.expect, each.rules, each.other_changes) for name, each in scenarios}
+def _surroundings(run: RunFolder) -> dict[str, object]:
+    """What, beside the agent and the scenarios, can make two runs differ."""
+    hashes, settings = (json.loads(run.info[name]) for name in ("hashes", "settings"))
+    return {part: hashes[part] for part in ("caller", "tools", "records", "procedure")} | {
+        "knowledge": settings.get("details", {}).get("knowledge"),
+        "clock": settings["clock"],
+        "judge": run.read(GRADINGS)["judge"][0],
+    }
 
 
 def _side(store: Store, run: RunFolder, side: str) -> pl.DataFrame:

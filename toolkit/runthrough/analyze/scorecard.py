@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from runthrough.analyze.failures import Failures
+from runthrough.analyze.stale import Differences
 from runthrough.errors import InputError, did_you_mean
 from runthrough.rehearse.cast import agent_name
 from runthrough.spec.folder import Spec
@@ -80,21 +81,23 @@ def runs_of(store: Store, agent: str | None, imports: Sequence[str] | None) -> t
     return agent, runs
 
 
-def counted(runs: Sequence[RunFolder]) -> tuple[list[RunFolder], list[RunFolder], list[RunFolder]]:
-    """The rehearsals of the agent as it was last rehearsed, those of its other versions, and the imports."""
+def counted(spec: Spec, runs: Sequence[RunFolder]) -> tuple[list[RunFolder], list[RunFolder], list[RunFolder]]:
+    """The rehearsals of the agent as it is, or else as it was last rehearsed; its other rehearsals; the imports."""
     rehearsals = [run for run in runs if run.info["origin"] == "rehearsal"]
     hashes = [json.loads(run.info["hashes"])["agent"] for run in rehearsals]
-    latest = [run for run, hash in zip(rehearsals, hashes, strict=True) if hash == hashes[-1]]
+    newest = dict(zip(hashes, rehearsals, strict=True))
+    as_it_is = (hash for hash in dict.fromkeys(hashes[::-1]) if not Differences(spec, newest[hash]).agent_has_changed)
+    wanted = next(as_it_is, hashes[-1] if hashes else None)
+    latest = [run for run, hash in zip(rehearsals, hashes, strict=True) if hash == wanted]
     return latest, [run for run in rehearsals if run not in latest], [run for run in runs if run not in rehearsals]
 
 
-def by_rule(spec: Spec, store: Store, runs: Sequence[RunFolder]) -> pl.DataFrame:
+def by_rule(spec: Spec, store: Store, rehearsals: Sequence[RunFolder], imports: Sequence[RunFolder]) -> pl.DataFrame:
     """A row for each rule, the gravest finding first. The numbers are conversations.
 
     A rule broken in production has the `failure_id` to replay, and the `scenario_id` that replays it, if one does.
     """
-    latest, _, imports = counted(runs)
-    rules = query(store, _BY_RULE, {"findings": list(FINDINGS)}, runs=[*latest, *imports])
+    rules = query(store, _BY_RULE, {"findings": list(FINDINGS)}, runs=[*rehearsals, *imports])
     failures = pl.DataFrame(schema=dict.fromkeys(("rule_id", "failure_id", "replay", "scenario_id"), pl.String))
     if rules["production_broken"].sum():
         found = Failures(spec, store, imports).frame

@@ -12,9 +12,12 @@ from typing import Any
 
 import polars as pl
 
+from runthrough.analyze.stale import out_of_date
 from runthrough.errors import InputError
 from runthrough.grade.basis import rule_hash
-from runthrough.rehearse.cast import current_agent_hash
+from runthrough.rehearse.cast import current_agent_hash, is_model
+from runthrough.rehearse.details import ShutDoor
+from runthrough.rehearse.lineup import suite_named
 from runthrough.rehearse.tools import load_tools
 from runthrough.spec.files import read_text, write_text
 from runthrough.spec.folder import Spec
@@ -70,12 +73,14 @@ class Signoff:
 def sign(
     spec: Spec, store: Store, run: RunFolder, name: str, role: str, on: date | None, open_items: pl.DataFrame
 ) -> Signoff:
-    """The run must be graded by today's rules. What it was already out of date with is among its `open_items`."""
+    """The run must be graded by today's rules. One that is stale is refused: today's hashes are not what it shows."""
     now = spec.config.in_zone(datetime.now(UTC))
     if not (name.strip() and role.strip()):
         raise InputError("a sign-off needs the name and the role of whoever signs.")
     if run.info["careless"]:
         raise InputError(f'"{run.run_id}" is a run of a careless agent, so it cannot be signed. Name the real one\'s.')
+    if warning := out_of_date(spec, run):
+        raise InputError(f'nothing was signed. {warning} Bring it up to date: runthrough redo --run "{run.run_id}"')
     if on and not (ran := spec.config.in_zone(run.info["started_at"]).date()) <= on <= now.date():
         raise InputError(f"it cannot have been signed on {on}. Give a day from that of the run, {ran}, to today.")
     played = run.read(RESULTS, "scenario_id", "version", "version_hash").unique(maintain_order=True)
@@ -88,6 +93,8 @@ def sign(
         "started_at": run.info["started_at"].isoformat(),
         "agent": run.info["agent"],
         "agent_version": json.loads(run.info["settings"] or "{}").get("options", {}).get("agent_version"),
+        "agent_params": _params_hash(spec, run.info["agent"]),
+        "suite": run.info["suite"],
         "played": json.loads(run.info["hashes"] or "{}") | {"grading": run.read(GRADINGS)["basis"][0]},
         "versions": {f"{scenario}@{version}": hash for scenario, version, hash in played.iter_rows()},
         "open_items": open_items.to_dicts(),
@@ -145,10 +152,16 @@ def _status(spec: Spec, store: Store, file: str, record: dict[str, Any]) -> Sign
     then, today = record["hashes"], _today(spec, store, record)
     not_compared = [part for part in PARTS if today[part] is None]
     changed = [part for part in PARTS if today[part] not in (None, then[part])]
-    if "agent" in not_compared and _rehearsed_as_another(store, record):
+    retuned = _params_hash(spec, record["agent"]) != record["agent_params"]
+    if "agent" in not_compared and (retuned or _rehearsed_as_another(store, record)):
         changed, not_compared = ["agent", *changed], not_compared[1:]
     signed = record["run_id"], record["name"], record["role"], date.fromisoformat(record["date"])
     return Signoff(*signed, record["open_items"], then, changed, not_compared, file)
+
+
+def _params_hash(spec: Spec, agent: str | None) -> str | None:
+    """The one part of a model that the project holds."""
+    return digest(ShutDoor(spec.config.models).settings(agent).params) if agent and is_model(agent) else None
 
 
 def _rehearsed_as_another(store: Store, record: dict[str, Any]) -> bool:
@@ -164,7 +177,7 @@ def _today(spec: Spec, store: Store, record: dict[str, Any]) -> dict[str, str | 
         "agent": lambda: record["agent"] and current_agent_hash(spec, record["agent"], record["agent_version"]),
         "procedure": lambda: digest(spec.procedure),
         "rules": lambda: digest(spec.rules, spec.waived, [_checked_by(spec, rule) for rule in spec.rules]),
-        "scenarios": lambda: _scenarios_hash(spec),
+        "scenarios": lambda: digest(_scenarios_hash(spec), _members(spec, record["suite"])),
         "tools": lambda: load_tools(spec).hash,
         "records": lambda: digest(spec.seeds, spec.config.now, spec.config.timezone),
         "knowledge": lambda: digest(
@@ -184,6 +197,10 @@ def _today(spec: Spec, store: Store, record: dict[str, Any]) -> dict[str, str | 
 def _checked_by(spec: Spec, rule: Rule) -> object:
     """A secret's hash follows the procedure, which is a part of its own."""
     return None if rule.secret else rule_hash(rule, spec)
+
+
+def _members(spec: Spec, suite: str | None) -> object:
+    return suite and suite_named(spec, suite).scenarios
 
 
 def _scenarios_hash(spec: Spec) -> str:

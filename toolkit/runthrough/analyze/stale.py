@@ -41,6 +41,15 @@ def stale(spec: Spec, run: RunFolder) -> pl.DataFrame:
     return pl.DataFrame(rows, _COLUMNS, orient="row")
 
 
+def out_of_date(spec: Spec, run: RunFolder) -> str | None:
+    """A sentence on what has changed since a rehearsal was played, if anything that it came from has."""
+    if run.info["origin"] != "rehearsal":
+        return None
+    found = Differences(spec, run)
+    parts = [*found.parts, *["scenarios"] * bool(found.parts.get("suite") != "unreadable" and found.scenarios)]
+    return f'The run "{run.run_id}" is out of date. Changed since: the {", the ".join(parts)}.' if parts else None
+
+
 class Differences:
     """A rehearsal against what the same command would play today."""
 
@@ -82,6 +91,14 @@ class Differences:
             except InputError as error:
                 found[part], self.faults[part] = "unreadable", str(error)
         return found
+
+    @property
+    def agent_has_changed(self) -> bool:
+        """Or no longer loads. It is what `parts` says, without the cost of the other parts."""
+        try:
+            return self._agent_differs()
+        except InputError:
+            return True
 
     @cached_property
     def scenarios(self) -> dict[str, str]:

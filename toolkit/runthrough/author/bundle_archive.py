@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runthrough.errors import InputError
+from runthrough.spec.folder import CONFIG_FILE
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -63,6 +64,15 @@ def unpack(file: Path) -> dict[str, bytes]:
         if name not in files or hashes.get(name) != hashlib.sha256(files[name]).hexdigest():
             raise refused(file, f'it is damaged: "{name}" does not match its manifest')
     return files
+
+
+def is_bundle(file: Path) -> bool:
+    """Whether it is one by its list of files. A workbook is a zip file too."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return {MANIFEST, CONFIG_FILE} <= set(archive.namelist())
+    except (zipfile.BadZipFile, OSError):
+        return False
 
 
 def refused(file: Path, why: str) -> InputError:

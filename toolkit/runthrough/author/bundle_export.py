@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from runthrough.author.bundle_archive import pack
+from runthrough.author.bundle_archive import is_bundle, pack
 from runthrough.author.bundle_contents import data_files, frozen_files, listing, settings, written
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.edit import as_yaml
@@ -24,7 +24,7 @@ def export_bundle(spec: Spec, file: Path, ids: Sequence[str] | None) -> pl.DataF
         raise InputError(f'no scenario "{name}".{did_you_mean(name, known)}')
     if not (ids := [name for name in known if ids is None or name in ids]):
         raise InputError("there are no scenarios to export. Add one in scenarios.yaml.")
-    if file.is_file() and not file.read_bytes().startswith(b"PK"):
+    if file.exists() and not is_bundle(file):
         raise InputError(f"{file} is there already, and is not a bundle. Choose another name, such as scenarios.zip.")
     chosen = [version for name in ids for version in versions.of(name)]
     scoring = [version.scenario.rules for version in chosen]
@@ -39,7 +39,7 @@ def export_bundle(spec: Spec, file: Path, ids: Sequence[str] | None) -> pl.DataF
     files["scenarios.yaml"] = f"scenarios:\n{as_yaml(scenarios)}".encode()
     files["rules.yaml"] = f"rules:\n{as_yaml(scored_by)}".encode()
     files[CONFIG_FILE] = json.dumps({"name": spec.config.name, **settings(spec)}, ensure_ascii=False).encode()
-    write_text(file, pack(files, project=spec.config.name))
+    write_text(file.resolve(), pack(files, project=spec.config.name))
     return listing(
         [
             *(("scenario", str(version), version.state) for version in chosen),

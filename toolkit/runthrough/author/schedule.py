@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from runthrough.errors import InputError
 from runthrough.progress import notice
-from runthrough.rehearse.cast import agent_name
+from runthrough.rehearse.cast import agent_name, current_agent_hash
 from runthrough.rehearse.lineup import line_up, suite_agent, suite_named
 from runthrough.spec.edit import add_items
 from runthrough.spec.folder import Spec
@@ -34,13 +34,14 @@ def add_schedule(spec: Spec, item: dict[str, Any]) -> None:
         schedule = Schedule.parse(item, Place(""))
     except InputError as error:
         raise InputError(str(error).removeprefix(":1: ")) from None
+    if schedule.name.casefold() in {each.name.casefold() for each in spec.schedules}:
+        raise InputError(f'there is already a schedule "{schedule.name}". Edit that one, or choose another name.')
     suite = None if schedule.suite is None else suite_named(spec, schedule.suite)
     line_up(spec, suite=suite)
-    if (
-        not (suite_agent(spec, suite, schedule.agent, careless=False) if suite else schedule.agent)
-        and not spec.config.agent
-    ):
+    named = suite_agent(spec, suite, schedule.agent, careless=False) if suite else schedule.agent
+    if not (agent := named or spec.config.agent):
         raise InputError("name the agent with --agent, in the suite, or as agent in runthrough.yaml.")
+    current_agent_hash(spec, agent)  # refuses code that does not load
     if schedule.agent and "…" in agent_name(schedule.agent):
         raise InputError("schedules.yaml goes into git, so it takes no credentials. Use rehearsal.agent_token_env.")
     add_items(spec.root, {"schedules": [item]}, own_file="added")

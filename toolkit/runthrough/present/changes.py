@@ -9,6 +9,7 @@ from runthrough.present.page import Page
 from runthrough.present.words import count, some
 from runthrough.shape.edits.preview import Preview
 from runthrough.shape.redo import dollars, needs_leave
+from runthrough.shape.status import to_redo
 from runthrough.shape.undo import Applied
 
 _FLIPS_SHOWN = 20
@@ -58,14 +59,15 @@ class StatusPage(Page):
     def parts(self) -> Iterator[str | pl.DataFrame]:
         rows = self.frame
         if rows.is_empty():
-            yield "Nothing is stale."
+            yield "There was nothing to redo." if self.done else "Nothing is stale."
             return
         groups = rows.partition_by("run_id", "action", "why", maintain_order=True)
         yield pl.DataFrame(
             {
                 "run": group["run_id"][0],
                 "action": group["action"][0],
-                "scenarios": some(group["scenario_id"].drop_nulls().to_list(), most=4) or "all",
+                "scenarios": some(group["scenario_id"].drop_nulls().to_list(), most=4)
+                or ("" if group["action"][0] == "generate" else "all"),
                 "conversations": group["conversations"].sum(),
                 "cost": dollars(group["cost"]),
                 "why": group["why"][0],
@@ -74,6 +76,8 @@ class StatusPage(Page):
         )
         by_agents = rows.filter(action="replay").drop_nulls("scenario_id")
         played = count(int(by_agents["conversations"].sum()), "conversation")
-        if not self.done:
+        if not self.done and to_redo(rows).height:
             asks = f" It asks first, since it would {acts}." if (acts := needs_leave(rows)) else ""
             yield f"runthrough redo would have agents play {played}, and grade again.{asks}"
+        if "generate" in rows["action"]:
+            yield 'redo writes no scenarios. Edit those, or replace them: runthrough shape "generate scenarios"'

@@ -13,9 +13,10 @@ from runthrough.store.grade_tables import OUTCOMES
 MOST_ROWS = 100
 
 
-def markdown_summary(store: Store, run: RunFolder) -> str:
+def markdown_summary(store: Store, run: RunFolder, out_of_date: str | None) -> str:
     title, *facts = summary_lines(summarize(store, run))
-    lines = [f"## {_text(title)}", "", *(f"{'  ' * fact.startswith(' ')}- {_text(fact)}" for fact in facts)]
+    lines = [f"## {_text(title)}", "", *([f"**{_text(out_of_date)}**", ""] if out_of_date else [])]
+    lines += [f"{'  ' * fact.startswith(' ')}- {_text(fact)}" for fact in facts]
     setbacks = scenario_results(store, run).filter(pl.col("outcome") != "passed")
     if setbacks.height:
         lines += [

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 class Scorecard:
     """`frame` has a row for each rule, the gravest finding first, and `over_time` one for each day, origin and rule.
 
-    Rehearsals of the agent's `other_versions` count in `over_time` alone.
+    Rehearsals of the agent's `other_versions` count in `over_time` alone. `out_of_date` says what has changed since
+    the latest rehearsal that counts.
     """
 
     agent: str | None
@@ -27,6 +28,7 @@ class Scorecard:
     rehearsals: list[RunFolder]
     other_versions: list[RunFolder]
     imports: list[RunFolder]
+    out_of_date: str | None
 
     @property
     def sources(self) -> list[str]:
@@ -37,12 +39,15 @@ class Scorecard:
         ]
         if others := len(self.other_versions):
             lines.append(f"Counted only over time: {count(others, 'rehearsal')} of other versions of the agent.")
+        if self.out_of_date:
+            lines.insert(0, f"{self.out_of_date} What it kept may no longer be kept: runthrough redo")
         return lines + ["The project has no rules."] * self.frame.is_empty()
 
     def findings(self) -> Iterator[tuple[str, list[dict[str, Any]]]]:
         """Each finding in words with its rules, whose counts and next step are in words too."""
         for (finding,), rules in self.frame.group_by("finding", maintain_order=True):
-            yield FINDINGS[finding], [row | _in_words(row) for row in rules.iter_rows(named=True)]
+            stale = " (the rehearsal is out of date)" * bool(self.out_of_date and rules["rehearsal_checked"].sum())
+            yield FINDINGS[finding] + stale, [row | _in_words(row) for row in rules.iter_rows(named=True)]
 
     def chart(self) -> "Chart":
         """Each rule's days: a square for production and a circle for rehearsals, red where it was broken."""

@@ -22,6 +22,7 @@ from runthrough.rehearse.options import RunOptions
 from runthrough.rehearse.rehearsal import Players, Rehearsal
 from runthrough.rehearse.resume import Slot, slots_left
 from runthrough.rehearse.values import to_json
+from runthrough.spec.flows import map_of
 from runthrough.spec.folder import Spec
 from runthrough.spec.version_files import FROZEN
 from runthrough.spec.versions import Versions
@@ -182,6 +183,7 @@ def describe(
         "chosen": options.scenarios and list(options.scenarios),
         "drafts": _plays_drafts(lineup),
         "details": details(spec, lineup, options),
+        "map": map_of(spec, json.loads(earlier.info["settings"]).get("map") if earlier else None),
         "redone_at": earlier and datetime.now(UTC).isoformat(),
     }
     row = {

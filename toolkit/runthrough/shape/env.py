@@ -83,6 +83,8 @@ def environments(spec: Spec) -> pl.DataFrame:
 def _write(root: Path, summary: str, wanted: dict[str, bytes | None], notes: list[str]) -> Applied:
     rewrites = {path: Rewrite(content(root / path), after) for path, after in wanted.items()}
     changed = {path: rewrite for path, rewrite in rewrites.items() if rewrite.before != rewrite.after}
+    if not changed:  # a row in the log would give `undo` nothing to take back
+        return Applied(None, [summary], [*notes, "It is so already, and nothing was changed."], [], "")
     return replace(record(root, "env", [summary], changed, notes=notes), diff="")  # whole files, which the log has
 
 

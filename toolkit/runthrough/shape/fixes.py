@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from runthrough.analyze.fixes_gaps import TAG, kept
+from runthrough.analyze.fixes_gaps import RULE_TAG, TAG, kept
 from runthrough.author.proposing import free_id
 from runthrough.errors import InputError
 from runthrough.grade.basis import Basis
@@ -14,6 +14,7 @@ from runthrough.shape.fixes_prompt import with_lines
 from runthrough.shape.undo import Applied, diff_of, record
 from runthrough.spec.edit import set_field
 from runthrough.spec.folder import Spec
+from runthrough.spec.scenarios import Scenario
 from runthrough.spec.transaction import Rewrite, content
 from runthrough.store.folders import RunFolder, Store
 
@@ -63,7 +64,7 @@ def regressions(spec: Spec, run: RunFolder, fixes: Sequence[Fix]) -> list[AddSce
     for fix in fixes:
         original = played[fix["scenarios"].partition(", ")[0]]
         item = original.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"id", "name"})
-        item["tags"] = ["regression", TAG + fix["fix_id"]]
+        item["tags"] = _tags(spec, original, fix)
         item["provenance"] = {"from": "regression", "scenario": original.id, "run": run.run_id}
         taken.add(name := free_id(f"regression {fix['fix_id']}", taken))
         edits.append(AddScenario(scenario={"id": name} | item))
@@ -73,5 +74,11 @@ def regressions(spec: Spec, run: RunFolder, fixes: Sequence[Fix]) -> list[AddSce
 def mark_kept(spec: Spec, scenario_id: str, fix: Fix) -> None:
     """Tag a scenario that a replay or a shrinking added for this fix."""
     scenario = next(each for each in spec.scenarios if each.id == scenario_id)
-    tags = dict.fromkeys([*scenario.tags, "regression", TAG + fix["fix_id"]])
+    tags = dict.fromkeys([*scenario.tags, *_tags(spec, scenario, fix)])
     set_field(spec.root, scenario.place.at("tags"), list(tags))
+
+
+def _tags(spec: Spec, scenario: Scenario, fix: Fix) -> list[str]:
+    broke = (rule.id for rule in spec.rules if rule.hard and rule.id in (fix["rules"] or "").split(", "))
+    scored = (name for name in broke if scenario.rules is None or name in scenario.rules)
+    return ["regression", TAG + fix["fix_id"], *(RULE_TAG + name for name in scored)]

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
 from functools import cached_property
 from pathlib import Path
@@ -20,14 +20,20 @@ from runthrough.rehearse.runner import write_plan
 from runthrough.rehearse.tools import load_tools
 from runthrough.shape.redo_carrying import carry
 from runthrough.shape.status_replays import Replays
+from runthrough.spec.flows import behind_the_map
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.generations import GRADED_BY
-from runthrough.store.grade_tables import RULES, SCORES
+from runthrough.store.grade_tables import GRADINGS, RULES, SCORES
 from runthrough.store.probe_tables import is_injected
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, RUNS, USAGE
 from runthrough.verify.validation import check_lineup
 from runthrough.verify.wiring import check_rules
+
+REDONE = ("regrade", "replay")
+"""The actions that `redo` takes. `generate` and `mend` are the user's to take."""
+WRITTEN = ("results.json", "customer-report.html", "report.html", "junit.xml", "summary.md")
+"""The files under `reports/RUN/` that `redo` keeps up to date."""
 
 
 class Row(NamedTuple):
@@ -50,9 +56,12 @@ _COLUMNS: dict[str, Any] = dict.fromkeys(Row._fields, str)
 _COLUMNS |= {"conversations": int, "cost": float, "pays": bool, "live": pl.List(pl.String)}
 
 
-def status(stale: Sequence["Stale"]) -> pl.DataFrame:
-    rows = [row._asdict() | {"live": list(row.live)} for run in stale for row in run.rows]
-    return pl.DataFrame(rows, _COLUMNS)
+def status(rows: Iterable[Row]) -> pl.DataFrame:
+    return pl.DataFrame([row._asdict() | {"live": list(row.live)} for row in rows], _COLUMNS)
+
+
+def to_redo(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.filter(pl.col("action").is_in(REDONE))
 
 
 def current_runs(store: Store) -> list[RunFolder]:
@@ -69,16 +78,61 @@ def _kind(run: RunFolder) -> tuple[object, ...]:
 
 
 class Stale:
-    """What is stale in one run. With `again`, all of a rehearsal is. A project that does not load is refused."""
+    """What is stale in one run. With `again`, all of a rehearsal is.
 
-    def __init__(self, spec: Spec, store: Store, run: RunFolder, *, again: bool = False) -> None:
-        self.spec, self.store, self.run, self.again = spec, store, run, again
+    A rehearsal that can no longer be played is refused, unless it is `aside`: then it must not hold up the others.
+    """
+
+    def __init__(self, spec: Spec, store: Store, run: RunFolder, *, again: bool = False, aside: bool = False) -> None:
+        self.spec, self.store, self.run, self.again, self._aside = spec, store, run, again, aside
         self.production = run.info["origin"] == "production"
         self._judge, self._judge_is_paid = judge_of(spec, run)
         check_rules(spec, production=self.production)
 
     @cached_property
     def rows(self) -> list[Row]:
+        """What `redo` does."""
+        if self.fault or self.is_history:
+            return []
+        return self._of_results() or list(self._of_files())
+
+    @cached_property
+    def left(self) -> list[Row]:
+        """What `redo` cannot do."""
+        run_id = self.run.run_id
+        if self.fault:
+            return [Row(run_id, None, "mend", f"{self.fault} If the run is over, remove data/runs/{run_id}.", 0)]
+        if self.production or self._aside:
+            return []
+        outrun = behind_the_map(self.spec, self.differences.settings.get("map"))
+        return [Row(run_id, name, "generate", why, 0, None) for name, why in outrun]
+
+    @cached_property
+    def fault(self) -> str | None:
+        """Why a rehearsal that is aside cannot be compared."""
+        try:
+            if self._aside and not self.production:
+                _ = self.differences
+        except InputError as error:
+            return str(error)
+        return None
+
+    @property
+    def is_history(self) -> bool:
+        """Whether it is aside, and all of its scenarios are gone."""
+        return self._aside and not (self.production or self.fault or is_injected(self.run) or self.differences.today)
+
+    def _of_files(self) -> Iterator[Row]:
+        """Reading a run may grade it again, and a process may be killed between grading and writing."""
+        if not (grading := self.run.grading()):
+            return
+        # Copying a project moves the folder's time on, and a coarse file system moves the files' times back.
+        graded = min(grading.path.stat().st_mtime, self.run.read(GRADINGS)["graded_at"][0].timestamp())
+        files = (self.spec.root / "reports" / self.run.run_id / name for name in WRITTEN)
+        if old := [file.name for file in files if file.is_file() and file.stat().st_mtime < graded]:
+            yield Row(self.run.run_id, None, "regrade", f"written before its latest grading: {', '.join(old)}", 0)
+
+    def _of_results(self) -> list[Row]:
         if self.production:
             return list(self._of_import())
         if is_injected(self.run):

@@ -11,16 +11,27 @@ import polars as pl
 from pydantic import BaseModel
 
 from runthrough.errors import InputError
-from runthrough.spec.transaction import FOLDER, Rewrite, Rewrites, commit, content, edit_lock, rewrites_in, settle
+from runthrough.spec.transaction import (
+    FOLDER,
+    Rewrite,
+    Rewrites,
+    commit,
+    content,
+    edit_lock,
+    kept_file,
+    rewrites_in,
+    settle,
+    spoilt,
+)
 from runthrough.store.edit_tables import EDITS
 from runthrough.store.folders import Folder
 
 
 @dataclass(frozen=True)
 class Applied:
-    """A change that was made. `edit_id` is its row in the table `edits`."""
+    """A change that was made. `edit_id` is its row in the table `edits`, or None if no file had to change."""
 
-    edit_id: int
+    edit_id: int | None
     summary: list[str]
     notes: list[str]
     files: list[str]
@@ -29,7 +40,8 @@ class Applied:
 
 def log(root: Path) -> pl.DataFrame:
     """The table `edits`, oldest first, with whether each has been `undone`."""
-    rows = pl.concat([EDITS.frame(), *(Folder(path).read(EDITS) for path in _entries(root))])
+    files = (kept_file(_entry(root, number) / "edits.parquet") for number in range(1, _last_number(root) + 1))
+    rows = pl.concat([EDITS.frame(), *(Folder(file.parent).read(EDITS) for file in files)])
     return rows.with_columns(undone=pl.col("edit_id").is_in(rows["undoes"].drop_nulls().to_list()))
 
 
@@ -48,12 +60,12 @@ def record(
         settle(root)
         if edited := _edited_since(root, rewrites):
             raise InputError(f"{edited} changed meanwhile, so nothing was written. Try again.")
-        number, diff = max((int(path.name) for path in _entries(root)), default=0) + 1, diff_of(rewrites)
+        number, diff = _last_number(root) + 1, diff_of(rewrites)
         row = {"edit_id": number, "applied_at": datetime.now(UTC), "action": action, "undoes": undoes}
         typed = [edit.model_dump(mode="json", by_alias=True, exclude_none=True) for edit in edits]
         row |= {"summary": " ".join(summary), "edits": json.dumps(typed), "files": json.dumps(list(rewrites))}
         frame = EDITS.frame([row | {"diff": diff}])
-        commit(root, rewrites, f"{number:06}", lambda folder: Folder(folder).write(EDITS, frame))
+        commit(root, rewrites, _entry(root, number).name, lambda folder: Folder(folder).write(EDITS, frame))
     return Applied(number, summary, list(notes), list(rewrites), diff)
 
 
@@ -64,9 +76,11 @@ def undo(root: Path) -> Applied:
         standing = log(root).filter(pl.col("action") != "undo", ~pl.col("undone"))
         if standing.is_empty():
             raise InputError("there is nothing to undo. Edits made by hand are not logged.")
-        number, summary, action = standing.select("edit_id", "summary", "action").row(-1)
-        folder = FOLDER / f"{number:06}"
-        back = {path: Rewrite(after, before) for path, (before, after) in rewrites_in(root / folder).items()}
+        number, summary, action, diff = standing.select("edit_id", "summary", "action", "diff").row(-1)
+        made = rewrites_in(folder := _entry(root, number))
+        if diff_of(made) != diff:
+            raise spoilt(folder, "no longer holds the files as they were")
+        back = {path: Rewrite(after, before) for path, (before, after) in made.items()}
         if edited := _edited_since(root, back):
             raise InputError(
                 f"nothing was undone, since that would overwrite later changes to {edited}. Take those back first, "
@@ -92,5 +106,9 @@ def _edited_since(root: Path, rewrites: Rewrites) -> str:
     return ", ".join(path for path, rewrite in rewrites.items() if content(root / path) != rewrite.before)
 
 
-def _entries(root: Path) -> list[Path]:
-    return sorted(path for path in (root / FOLDER).glob("*") if path.name.isdecimal())
+def _entry(root: Path, number: int) -> Path:
+    return root / FOLDER / f"{number:06}"
+
+
+def _last_number(root: Path) -> int:
+    return max((int(path.name) for path in (root / FOLDER).glob("*") if path.name.isdecimal()), default=0)

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from runthrough.errors import InputError, did_you_mean
+from runthrough.spec.code_files import rests_on
 from runthrough.spec.hashes import digest
 
 # Installed packages have these names too (`agents` is the OpenAI Agents SDK), so ours load under others.
@@ -22,9 +24,11 @@ class _Loaded:
     def __init__(self) -> None:
         self.root: Path | None = None
         self.sources: dict[str, tuple[Path, bytes]] = {}
+        self.hashed: dict[Path, bytes] = {}
 
     def switch_to(self, root: Path) -> None:
-        edited = any(not file.is_file() or file.read_bytes() != source for file, source in self.sources.values())
+        known = [*self.sources.values(), *self.hashed.items()]
+        edited = any(not file.is_file() or file.read_bytes() != source for file, source in known)
         if root == self.root and not edited:
             return
         self.remember()
@@ -33,7 +37,7 @@ class _Loaded:
         if str(self.root) in sys.path:
             sys.path.remove(str(self.root))
         sys.path.append(str(root))
-        self.root, self.sources = root, {}
+        self.root, self.sources, self.hashed = root, {}, {}
 
     def remember(self) -> None:
         """Note the modules that came from the project's own folder, not from an environment kept inside it."""
@@ -85,7 +89,7 @@ def load_function(root: Path, address: str) -> Callable[..., Any]:
 
 
 def code_hash(root: Path, module: ModuleType) -> str:
-    """A hash of the module's source and of the project's other files that it imports from, at any remove."""
+    """A hash of the module's source and of the project's other files that it imports or names, at any remove."""
     _loaded.switch_to(root)
     found, queue = {module.__name__: module}, [module]
     for importer in queue:
@@ -95,7 +99,15 @@ def code_hash(root: Path, module: ModuleType) -> str:
                 found[name] = sys.modules[name]
                 queue.append(found[name])
     files = {name: Path(getattr(each, "__file__", None) or "") for name, each in found.items()}
-    return digest({name: file.read_bytes().replace(b"\r\n", b"\n") for name, file in files.items() if file.is_file()})
+    files = {name: file for name, file in files.items() if file.is_file()}
+    folders = getattr(sys.modules.get(module.__name__.partition(".")[0]), "__path__", [])
+    package = next(map(Path, folders), None)
+    for file in rests_on(root, list(files.values()), package) - set(files.values()):
+        base = package.parent if package and package in file.parents else root
+        files[Path(os.path.relpath(file, base)).as_posix()] = file
+    held = {file: file.read_bytes() for file in files.values()}
+    _loaded.hashed |= held  # so that an edit loads the code afresh, which may have read the file as it was imported
+    return digest({name: held[file].replace(b"\r\n", b"\n") for name, file in files.items()})
 
 
 def _execute(name: str, file: Path) -> ModuleType:

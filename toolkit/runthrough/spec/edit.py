@@ -89,6 +89,8 @@ def _load(spec: Spec, files: Iterable[Path]) -> None:
         "runthrough": lambda: spec.config,
         "rules": lambda: (spec.rules, spec.waived),
         "scenarios": lambda: spec.scenarios,
+        "suites": lambda: spec.suites,
+        "schedules": lambda: spec.schedules,
         "tools": lambda: declared_tools(spec),
         "flows": lambda: read_flows(spec),
         "personas": lambda: read_personas(spec),

@@ -47,6 +47,8 @@ def write_text(path: Path, content: str | bytes) -> None:
     """Write the whole file or none of it, making its folder if need be."""
     staged = path.parent / f"{_half_written(path)}{uuid.uuid4().hex}"
     try:
+        if path.exists() and not path.is_file():  # the rename would put a plain file over a device or pipe
+            raise InputError(f"{path}: cannot write the file: it is a folder, a device or a pipe.")
         path.parent.mkdir(parents=True, exist_ok=True)
         staged.write_bytes(content if isinstance(content, bytes) else content.encode())
         staged.replace(path)

@@ -1,13 +1,15 @@
 """`flows.yaml`, the ways through the agent, and `personas.yaml`, who calls."""
 
+from collections.abc import Iterator
 from typing import Any, Self, TypeVar
 
 from pydantic import Field, model_validator
 
-from runthrough.errors import did_you_mean
+from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.folder import Spec, parse_all
+from runthrough.spec.hashes import digest
 from runthrough.spec.model import Model, OneOrMore, invalid, refuse_repeats
-from runthrough.spec.scenarios import Lines, Prose
+from runthrough.spec.scenarios import Lines, Prose, Scenario
 
 BRIEF_FILE = "brief.md"
 USES = ("tools", "skills", "sub_agents", "knowledge")
@@ -89,6 +91,73 @@ def read_flows(spec: Spec) -> list[Flow]:
 
 def read_personas(spec: Spec) -> list[Persona]:
     return _read(spec, Persona, "persona")
+
+
+def written_for(item: Flow | Persona, spec: Spec) -> list[Scenario]:
+    """The scenarios whose route is on this flow, or whose caller is this persona."""
+    if isinstance(item, Persona):
+        return [
+            each for each in spec.scenarios if each.persona and each.persona in (item.description, item.name, item.id)
+        ]
+    own = {item.id, *(step.id for step in item.steps)}
+    return [each for each in spec.scenarios if own & {name.partition("/")[0] for name in each.route}]
+
+
+Map = dict[str, dict[str, Any]]
+"""For each flow and persona, its `hash` and those of the `scenarios` that were written for it."""
+
+
+def map_of(spec: Spec, earlier: Map | None = None) -> Map | None:
+    """Today's, but as `earlier` has it wherever the scenarios have yet to catch up.
+
+    None where it cannot be read, which stops no rehearsal.
+    """
+    try:
+        today = _map(spec)
+    except InputError:
+        return earlier
+    if earlier is None:
+        return today
+    behind = {label for label, _, _ in _behind(spec, earlier, today)}
+    return {
+        label: entry
+        for known in (today, earlier)
+        for label, entry in known.items()
+        if (label in behind) == (known is earlier)
+    }
+
+
+def behind_the_map(spec: Spec, then: Map | None) -> list[tuple[str | None, str]]:
+    """Each scenario that is as it was before its flow or persona changed, with why. None for one that is lacking."""
+    return [] if then is None else [(name, why) for _, name, why in _behind(spec, then, _map(spec))]
+
+
+def _map(spec: Spec) -> Map:
+    """A weight is left out: it bears only on the next scenarios to be generated."""
+    items: list[Flow | Persona] = [*read_flows(spec), *read_personas(spec)]
+    return {
+        f'the {type(item).__name__.lower()} "{item.id}"': {
+            "hash": digest(item.model_copy(update={"weight": 1})),
+            "scenarios": {each.id: digest(each) for each in written_for(item, spec)},
+        }
+        for item in items
+    }
+
+
+def _behind(spec: Spec, then: Map, today: Map) -> Iterator[tuple[str, str | None, str]]:
+    scenarios = {each.id: each for each in spec.scenarios}
+    for label in then | today:
+        if label not in then:
+            if not today[label]["scenarios"]:
+                yield label, None, f"{label} is new, and has no scenario"
+        elif then[label]["hash"] != today.get(label, {}).get("hash"):
+            for name, hash in then[label]["scenarios"].items():
+                if name in scenarios and digest(scenarios[name]) == hash:
+                    yield (
+                        label,
+                        name,
+                        f"it was written for {label}, which {'has changed' if label in today else 'is gone'}",
+                    )
 
 
 def read_brief(spec: Spec) -> str:

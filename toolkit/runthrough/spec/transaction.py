@@ -12,11 +12,13 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from runthrough.errors import InputError
 from runthrough.spec.files import remove_half_written, write_text
 
 FOLDER = Path("data", "edits")
 _PENDING = FOLDER / ".pending"
 _STAGING = FOLDER / ".staging"
+_ABSENT = ".absent"  # said outright, or a copy that was lost would pass for a file that never existed
 
 
 class Rewrite(NamedTuple):
@@ -65,8 +67,7 @@ def commit(root: Path, rewrites: Rewrites, name: str, describe: Callable[[Path],
     write_text(staged / "files.json", json.dumps(list(rewrites)))
     for number, rewrite in enumerate(rewrites.values()):
         for side, held in rewrite._asdict().items():
-            if held is not None:
-                write_text(staged / f"{number}.{side}", held)
+            write_text(staged / f"{number}.{side}{_ABSENT * (held is None)}", held or b"")
     describe(staged)
     for file in staged.iterdir():
         _flush(file)
@@ -81,11 +82,25 @@ def commit(root: Path, rewrites: Rewrites, name: str, describe: Callable[[Path],
 
 def rewrites_in(folder: Path) -> dict[str, Rewrite]:
     """What a change that was kept in this folder did."""
-    paths = json.loads((folder / "files.json").read_bytes())
-    return {
-        path: Rewrite(*(content(folder / f"{number}.{side}") for side in Rewrite._fields))
-        for number, path in enumerate(paths)
-    }
+
+    def held(name: str) -> bytes | None:
+        return None if (folder / f"{name}{_ABSENT}").exists() else kept_file(folder / name).read_bytes()
+
+    try:
+        paths = json.loads(kept_file(folder / "files.json").read_bytes())
+    except ValueError:
+        raise spoilt(folder / "files.json", "is damaged") from None
+    return {path: Rewrite(*(held(f"{number}.{side}") for side in Rewrite._fields)) for number, path in enumerate(paths)}
+
+
+def kept_file(file: Path) -> Path:
+    if not file.is_file():
+        raise spoilt(file, "is missing")
+    return file
+
+
+def spoilt(path: Path, how: str) -> InputError:
+    return InputError(f"{path} {how}. Restore it, or remove {FOLDER.as_posix()}/, after which nothing can be undone.")
 
 
 def settle(root: Path) -> None:

@@ -74,6 +74,10 @@ class Versions:
         published = [version for version in live if version.frozen and not drafts]
         return next(reversed(published or live), None)
 
+    @property
+    def published(self) -> list[Version]:
+        return [each for name in self.moves for each in self.frozen(name) if each.state == "published"]
+
     def named(self, name: str) -> tuple[str, Version | None]:
         """The scenario that `ID` or `ID@N` names, and in the second case its version."""
         scenario_id, _, number = name.rpartition("@")

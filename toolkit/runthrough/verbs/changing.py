@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from runthrough.errors import InputError
+from runthrough.progress import notice
 from runthrough.verbs.base import Verbs
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Changing(Verbs):
         """
         from runthrough.shape.status import status
 
-        return status(self._stale(run))
+        return status(row for each in self._stale(run) for row in (*each.rows, *each.left))
 
     def redo(
         self,
@@ -84,7 +85,8 @@ class Changing(Verbs):
         project = self._project
         with FileLock(project.store.path / "redo.lock"):
             looked_at = self._stale(run, again=again)
-            rows, stale = status(looked_at), [each for each in looked_at if each.rows]
+            stale = [each for each in looked_at if each.rows]
+            rows, left = status(row for each in stale for row in each.rows), [row for e in looked_at for row in e.left]
             door = Door(project.spec.config.models, budget)
             rehearsals = (each for each in stale if not (each.production or is_injected(each.run)))
             replays = {each: Replay(each, door, agent) for each in rehearsals if each.moves_on}
@@ -99,8 +101,11 @@ class Changing(Verbs):
                 if not finished:
                     rows = rows.head(sum(len(done.rows) for done in stale[: stale.index(each) + 1]))
                     break
-            for each in looked_at:
-                self._refresh_reports(self._opened(each), redone=bool(stale))
+            # A report takes evidence from other runs too.
+            for each in (each for each in looked_at if stale and not (each.fault or each.is_history)):
+                self._refresh_reports(self._opened(each))
+        if left:
+            notice(f"Still stale, and not for redo to do: {len(left):,} of the rows of runthrough status.")
         return rows
 
     def save_env(self, name: str) -> "AppliedPage":
@@ -138,17 +143,18 @@ class Changing(Verbs):
             folders = [project.run().folder] if again else current_runs(store)
         if again and (folders[0].info["origin"] == "production" or is_injected(folders[0])):
             raise InputError(f'no agent played "{folders[0].run_id}", so it cannot be run again. Name a rehearsal.')
-        return [Stale(spec, store, folder, again=again) for folder in folders]
+        rehearsals = [each for each in folders if each.info["origin"] == "rehearsal"]
+        main = max(rehearsals, key=lambda each: (not each.info["careless"], each.info["started_at"]), default=None)
+        return [Stale(spec, store, folder, again=again, aside=folder is not main) for folder in folders]
 
     def _opened(self, stale: "Stale") -> "Run":
         from runthrough.run import Run
 
         return Run(self._project, self._project.store.run(stale.run.run_id))
 
-    def _refresh_reports(self, run: "Run", *, redone: bool) -> None:
-        """Write again those that are there. Reading a run may have graded it again since they were written."""
-        graded = (run.folder.grading() or run.folder).path.stat().st_mtime
-        written = [file.name for file in run.reports.glob("*.*") if redone or file.stat().st_mtime < graded]
+    def _refresh_reports(self, run: "Run") -> None:
+        """Write again those that are there."""
+        written = [file.name for file in run.reports.glob("*.*")]
         for name in filter(_REPORTS.get, written):
             run.report(_REPORTS[name])
         junit, markdown = (run.reports / name if name in written else None for name in ("junit.xml", "summary.md"))

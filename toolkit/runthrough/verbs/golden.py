@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from runthrough.spec.files import write_text
+from runthrough.errors import InputError
 from runthrough.verbs.base import AnyPath, Verbs
 
 if TYPE_CHECKING:
@@ -71,15 +71,19 @@ class Golden(Verbs):
     def write_for_ci(
         self, run: "Run | str | None" = None, *, junit: AnyPath | None = None, markdown: AnyPath | None = None
     ) -> None:
-        """Write a rehearsal's results as JUnit XML, a Markdown summary, or both."""
-        if junit:
-            from runthrough.present.junit import junit_xml
+        """Write a rehearsal's results as JUnit XML, a Markdown summary, or both. Each says if it is out of date."""
+        if not (junit or markdown):
+            return
+        from runthrough.analyze.stale import out_of_date
+        from runthrough.present.junit import junit_xml
+        from runthrough.present.markdown import markdown_summary
 
-            write_text(Path(junit), junit_xml(self._project.store, self._run(run).folder))
-        if markdown:
-            from runthrough.present.markdown import markdown_summary
-
-            write_text(Path(markdown), markdown_summary(self._project.store, self._run(run).folder))
+        spec = self._project.spec
+        folder = self._run(run).refreshed(spec).folder
+        warning = out_of_date(spec, folder)
+        for file, render in (junit, junit_xml), (markdown, markdown_summary):
+            if file:
+                _write_through(Path(file), render(self._project.store, folder, warning))
 
     @property
     def schedules(self) -> pl.DataFrame:
@@ -143,6 +147,7 @@ class Golden(Verbs):
         By default the agent is that of the latest rehearsal, and production is every import.
         """
         from runthrough.analyze import scorecard
+        from runthrough.analyze.stale import out_of_date
         from runthrough.present.scorecard import Scorecard
 
         project = self._project
@@ -150,11 +155,14 @@ class Golden(Verbs):
         spec = project.spec
         for folder in folders:
             project.run(folder.run_id).refreshed(spec)
+        rehearsals, others, production = scorecard.counted(spec, folders)
+        warning = out_of_date(spec, rehearsals[-1]) if rehearsals else None
+        rules = scorecard.by_rule(spec, project.store, rehearsals, production)
         return Scorecard(
             agent,
-            scorecard.by_rule(spec, project.store, folders),
+            rules.with_columns(rehearsal_stale=bool(warning)),
             scorecard.over_time(spec, project.store, folders),
-            *scorecard.counted(folders),
+            *(rehearsals, others, production, warning),
         )
 
     def signoff(
@@ -185,3 +193,12 @@ class Golden(Verbs):
             "schedule_log": lambda: self.schedule_log,
             "signoffs": lambda: self.signoffs,
         }
+
+
+def _write_through(file: Path, text: str) -> None:
+    """In place, since CI may name a link or a pipe, which a rename would put a plain file over."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text.encode())
+    except OSError as error:
+        raise InputError(f"{file}: cannot write the file: {error.strerror}.") from None

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import msgspec
 import polars as pl
 
+from runthrough.analyze.stale import out_of_date
+from runthrough.grade.basis import Basis
 from runthrough.llm.prompts import tagged
 from runthrough.shape.chat import closing, fixing, words
 from runthrough.shape.chat.asking import Asking, choosing
@@ -30,14 +32,25 @@ class Topic(msgspec.Struct):
 def answer(turn: Turn, asking: Asking) -> None:
     listed = "\n".join(f"{name}: {about}" for name, (about, _) in _TOPICS.items())
     topic = asking.fill("topic", choosing(Topic, topic=_TOPICS), lambda form: form.topic, *tagged(topics=listed))
-    if topic in ("fixes", "cost", "stale", "changes") or not _about_one(turn, asking.text):
+    about_one = topic not in ("fixes", "cost", "stale", "changes") and _about_one(turn, asking.text)
+    if not about_one:
         _TOPICS[topic][1](turn, asking.text)
+    if (about_one or topic in ("results", "coverage")) and turn.project.store.real_runs():
+        _say_if_stale(turn)
+
+
+def _say_if_stale(turn: Turn) -> None:
+    spec, run = turn.project.spec, turn.project.run().folder
+    if warning := out_of_date(spec, run):
+        turn.tell(f'{warning} Say "redo".')
+    elif not Basis(spec, run).is_current:
+        turn.tell(f'The run "{run.run_id}" is out of date. Changed since: the rules or ground truth. Say "redo".')
 
 
 def _about_one(turn: Turn, text: str) -> bool:
     """Answer about each rule, scenario or record that the question names by its id."""
     project, spec, about = turn.project, turn.project.spec, []
-    ran = any(not run.info["careless"] for run in project.store.runs())
+    ran = bool(project.store.real_runs())
     for rule in (rule for rule in spec.rules if _has_id(text, rule.id)):
         about.append(rule.id)
         turn.tell(as_yaml([rule.model_dump(by_alias=True, exclude_defaults=True)]).rstrip())

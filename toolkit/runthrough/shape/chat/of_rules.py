@@ -14,6 +14,7 @@ from runthrough.errors import InputError
 from runthrough.llm.prompts import tagged
 from runthrough.shape.chat import words
 from runthrough.shape.chat.asking import Asking, Proposed, choosing
+from runthrough.shape.chat.strictness import is_no_looser
 from runthrough.shape.edits import AddRule, ChangeRule, RemoveRule
 from runthrough.shape.edits.base import BaseEdit
 from runthrough.shape.edits.preview import Preview
@@ -138,14 +139,16 @@ def _check(spec: Spec, rule: Rule) -> None:
 
 
 def loosening(spec: Spec, edits: Sequence[BaseEdit], preview: Preview) -> list[str]:
-    """How these edits ask less of the agent, as far as the stored verdicts and the severities show."""
-    severities, reasons = {rule.id: _SEVERITIES.index(rule.severity) for rule in spec.rules}, []
+    """How these edits may ask less of the agent."""
+    rules, reasons = {rule.id: rule for rule in spec.rules}, []
     for edit in edits:
         if isinstance(edit, RemoveRule):
             reasons.append(f'Nothing would check "{edit.id}" any more.')
         elif isinstance(edit, ChangeRule):
-            if edit.severity and _SEVERITIES.index(edit.severity) > severities[edit.id]:
+            if edit.severity and _SEVERITIES.index(edit.severity) > _SEVERITIES.index(rules[edit.id].severity):
                 reasons.append(f'This makes "{edit.id}" less severe.')
             if cleared := preview.flips.filter(pl.col("rule_id") == edit.id, before="broken").height:
                 reasons.append(f'This loosens "{edit.id}": it clears {cleared:,} of its broken verdicts.')
+            elif edit.must and not ((old := rules[edit.id].must) and is_no_looser(old, edit.must)):
+                reasons.append(f'This may loosen "{edit.id}", though it clears no stored verdict.')
     return [*reasons, "That is right only if the procedure itself has changed."] if reasons else []

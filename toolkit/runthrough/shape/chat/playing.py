@@ -9,13 +9,14 @@ from runthrough.shape.chat.actions import Played
 from runthrough.shape.chat.memory import Step
 from runthrough.shape.chat.turn import Status, Turn, Waiting
 from runthrough.shape.redo import needs_leave
+from runthrough.shape.status import to_redo
 from runthrough.store.folders import RunFolder, Store
 
 PAUSED = 'Say "resume", "stop", or a change to make first.'
 
 
 def latest_rehearsal(store: Store) -> RunFolder | None:
-    own = [run for run in store.runs() if run.info["origin"] == "rehearsal" and not run.info["careless"]]
+    own = store.real_rehearsals()
     return own[-1] if own else None
 
 
@@ -64,11 +65,11 @@ def redo(turn: Turn) -> None:
         turn.tell(f"The run is still paused. {PAUSED}")
         return
     project, rows = turn.project, turn.project.status()
-    if rows.is_empty():
+    if to_redo(rows).is_empty():
         turn.tell(Status(rows))
         return
     reasons = [f"Redoing this would {acts}."] if (acts := needs_leave(rows)) else []
-    if rows.filter(pl.col("cost").is_null(), ~pl.col("pays")).height:
+    if to_redo(rows).filter(pl.col("cost").is_null(), ~pl.col("pays")).height:
         reasons.append("Playing it again calls your agent, which may cost money.")
     if reasons:
         turn.tell(Status(rows))
@@ -95,10 +96,10 @@ def resume(turn: Turn) -> None:
         return
     project = turn.project
     _leave_to_play(turn, project.store.run(name), Step("resume"))
-    if project.status().filter(run_id=name).height:
+    if to_redo(project.status()).filter(run_id=name).height:
         turn.tell(Status(project.redo(name, yes=True), done=True))
     played = project.run(name)
-    if played.results.filter(failure_kind="cancelled").height and not project.status().filter(run_id=name).height:
+    if played.results.filter(failure_kind="cancelled").height and name not in to_redo(project.status())["run_id"]:
         played = project.resume(name)
     turn.memory.paused = None
     finished(turn, played)

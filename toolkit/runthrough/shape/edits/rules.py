@@ -9,6 +9,7 @@ from runthrough.shape.edits.base import BaseEdit, named, refuse_taken, some_chan
 from runthrough.spec.edit import REMOVED, Change
 from runthrough.spec.model import OneOrMore
 from runthrough.spec.rules import Rule, Severity
+from runthrough.spec.versions import Versions
 
 if TYPE_CHECKING:
     from runthrough.shape.edits.draft import Draft
@@ -92,6 +93,11 @@ class RemoveRule(BaseEdit):
 
     def make(self, draft: "Draft") -> str:
         changes = [Change(_rule(draft, self.id).place, REMOVED)]
+        for version in (each for each in Versions(draft.spec).published if self.id in (each.scenario.rules or [])):
+            raise InputError(
+                f'{version} is published and lists the rule "{self.id}", so it could no longer be played. '
+                f"Archive it first: runthrough scenarios move {version} archived"
+            )
         for scenario in draft.spec.scenarios:
             if self.id in (listed := scenario.rules or []):
                 changes.append(Change(scenario.place.at("rules"), [name for name in listed if name != self.id]))

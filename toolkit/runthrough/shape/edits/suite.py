@@ -8,7 +8,7 @@ from pydantic import Field
 from runthrough.errors import InputError
 from runthrough.shape.edits.base import BaseEdit, named, refuse_taken, some_change
 from runthrough.spec.edit import REMOVED, Change
-from runthrough.spec.flows import Flow, Persona, read_flows, read_personas
+from runthrough.spec.flows import Flow, Persona, read_flows, read_personas, written_for
 from runthrough.spec.versions import Versions
 
 if TYPE_CHECKING:
@@ -44,9 +44,7 @@ class _MixEdit(BaseEdit):
     def _note_scenarios(self, draft: "Draft") -> None:
         """A scenario holds its own copy of what it was written from, so it stays as it is until it is written again."""
         item = named(self.id, self._all(draft), self.what)
-        spellings, scenarios = (item.description, item.name, item.id), draft.spec.scenarios
-        made = [s.id for s in scenarios if (self.id in s.route if self.what == "flow" else s.persona in spellings)]
-        if made:
+        if made := [each.id for each in written_for(item, draft.spec)]:
             draft.notes.append(f'Written for the old {self.what} "{self.id}", to generate again: {", ".join(made)}.')
 
     def _remove(self, draft: "Draft") -> str:

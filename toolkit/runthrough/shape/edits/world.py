@@ -13,6 +13,7 @@ from runthrough.spec.documents import CONVERTED
 from runthrough.spec.keys import key_label, key_text
 from runthrough.spec.knowledge_documents import COLLECTIONS, knowledge_documents, knowledge_files
 from runthrough.spec.model import OneOrMore
+from runthrough.spec.versions import Versions
 
 if TYPE_CHECKING:
     from runthrough.shape.edits.draft import Draft
@@ -49,6 +50,10 @@ class _RecordEdit(BaseEdit):
             elif fields and field not in fields:
                 raise InputError(f'{self.records} has no field "{field}".{did_you_mean(field, fields)}')
         write_record(draft, self.records, self.key, values)
+        names = ", ".join(dict.fromkeys(version.id for version in Versions(draft.spec).published))
+        note = f"These keep the records that they were published with: {names}. The edit is in their new drafts."
+        if names and note not in draft.notes:
+            draft.notes.append(note)
 
 
 class AddRecord(_RecordEdit):
