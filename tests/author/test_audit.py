@@ -111,3 +111,16 @@ def test_a_model_mends_a_reference_but_not_what_is_expected(suite, server):
 def test_a_review_counts_only_if_the_reviewer_shows_that_it_reads(suite, server, answer, met):
     server.answer = answer
     assert suite().audit(model=MODEL).frame.filter(section="criterion")["met"][-1] is met
+
+
+def test_a_suite_whose_reference_can_only_be_ungraded_is_not_qualified(suite):
+    audit = suite(rule=LIMIT | {"must": "result.left >= 0"}).audit()
+    assert audit.status == "not yet qualified" and "result.left" in said(audit, "needs")
+
+
+@pytest.mark.parametrize(("says", "status"), [([], "not yet qualified"), (["Monday"], "qualified")])
+def test_a_planted_answer_that_only_a_judge_could_grade_needs_one(suite, says, status):
+    question = {"question": "When are you shut?", "answer": "Monday", "passage": "hours.md", "says": says}
+    asking = SMALL | {"questions": [question], "reference": [*SMALL["reference"], {"say": "On Monday."}]}
+    config = FILES["runthrough.yaml"] | {"knowledge": ["hours.md"]}
+    assert suite(asking, **{"runthrough.yaml": config, "hours.md": "We shut on Monday."}).audit().status == status

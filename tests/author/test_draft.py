@@ -127,3 +127,10 @@ def test_init_drafts_tools_from_openapi(tmp_path):
     (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.0.0", "paths": {"/bikes/{bike_id}": {"get": get}}}))
     project = rt.init(tmp_path / "new", openapi=tmp_path / "api.json")
     assert "getBike" in (project.root / "tools.yaml").read_text() and project.lint().is_empty()
+
+
+@pytest.mark.parametrize(("limit", "status"), [(25, "drafted"), (20, "refused")])
+def test_a_figure_in_words_is_read_whole(make_project, server, limit, status):
+    sentence = "Never discount a hire by more than twenty-five."
+    server.answer = rule_reply(quote=sentence, check=f"args.amount <= {limit}", wrong=discounting(26))
+    assert make_project(FILES | {"procedure.md": sentence}).draft(model=MODEL).frame["status"].to_list() == [status]

@@ -104,3 +104,13 @@ def test_a_broken_simulator_stops_it_and_the_suite_reads_as_a_draft(make_project
     made = project.generate(1, model=MODEL)
     assert made.stage == "calibrating" and "ZeroDivisionError" in made.summary and not server.requests
     assert "unfinished" in project.lint()["check"]
+
+
+def test_a_record_is_varied_where_the_argument_is_not_named_like_its_key(make_project):
+    config = FILES["runthrough.yaml"] | {"records": {"hires": {"file": "hires.csv", "key": "id"}}}
+    steps = [{"get_hire": {"hire_id": "H1"}}, {"extend": {"hire_id": "H1", "reason": "rain"}}]
+    longer = {"id": "longer", "opening": "Extend H1.", "expect": {"same_as": "reference"}, "reference": steps}
+    own = {"runthrough.yaml": config, "hires.csv": FILES["hires.csv"].replace("hire_id", "id")}
+    project = make_project(FILES | own | {"rules.yaml": {"rules": [WINDOW]}, "scenarios.yaml": {"scenarios": [longer]}})
+    assert project.generate().frame["status"].to_list() == ["kept"] * 2
+    assert project.spec.scenarios[-1].expect[0].where == "args.hire_id = 'H1'"

@@ -93,3 +93,26 @@ def test_swagger_bodies_become_arguments(tmp_path):
 def test_what_is_no_api_is_refused(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         drafted(tmp_path, "api.json", text)
+
+
+def test_envelopes_nested_collections_and_custom_verbs_work_on_the_records(tmp_path, make_project):
+    def gives(name, schema):
+        return {"operationId": name, "responses": {"200": {"content": {"application/json": {"schema": schema}}}}}
+
+    pet = {"properties": {"id": {"type": "integer"}, "last-seen": {"type": "string", "format": "date"}}}
+    visits = {"type": "array", "items": {"properties": {"id": {"type": "string"}, "vet": {"type": "string"}}}}
+    paths = {
+        "/pets/{petId}": {"get": gives("getPet", {"properties": {"data": pet, "meta": {"type": "object"}}})},
+        "/pets/{petId}:archive": {"post": {"operationId": "archive"}},
+        "/pets/{petId}/visits": {"get": gives("visits", visits)},
+        "/pets/{petId}/visits/{visitId}": {"delete": {"operationId": "cancel"}},
+    }
+    draft = drafted(tmp_path, "api.json", json.dumps({"openapi": "3.0.0", "paths": paths}))
+    agent = "def clerk(turn):\n    turn.tools.archive(petId='2')\n"
+    agent += "    return str([turn.tools.getPet(petId='2'), turn.tools.visits(petId='2')])"
+    config, scenarios = {"name": "Test", "records": draft.records}, {"scenarios": [{"id": "a", "opening": "Hello"}]}
+    project = make_project(draft.files | {"runthrough.yaml": config, "scenarios.yaml": scenarios, "agents.py": agent})
+    project.rehearse("scripted:clerk")
+    assert project.sql("select text from events where kind = 'agent'").item() == str(
+        [{"id": "2", "last_seen": "2027-01-02", "last_action": "archive"}, [{"id": "2", "vet": "vet 2", "petId": "2"}]]
+    )

@@ -279,3 +279,219 @@ def test_what_cannot_be_read_is_listed_and_lookalikes_are_left_out(scanned):
         "bot/broken.py:1:",
         "Code",
     ]
+
+
+def test_adk_agents_tools_and_toolsets_made_by_subclassing(scanned):
+    _project, found, parts = scanned(
+        {
+            "agent.py": '''
+                from google.adk.agents import BaseAgent, LlmAgent, LoopAgent, SequentialAgent, ParallelAgent
+                from google.adk.tools import ToolContext, google_search, agent_tool, FunctionTool, exit_loop
+                from google.adk.tools.base_tool import BaseTool
+                from google.adk.tools.base_toolset import BaseToolset
+                from google.adk.tools.langchain_tool import LangchainTool
+                from . import clinic
+
+                class Escalate(BaseAgent):
+                    """Stops when the vet has signed."""
+                    async def _run_async_impl(self, ctx): yield None
+
+                class Visit(BaseAgent):
+                    triage: LlmAgent
+                    def __init__(self, name, triage, booker):
+                        loop = LoopAgent(name="Retry", sub_agents=[booker, Escalate(name="Stop")])
+                        super().__init__(name=name, triage=triage, sub_agents=[triage, loop])
+
+                class Pager(BaseTool):
+                    def __init__(self):
+                        super().__init__(name="page_vet", description="Page the vet.")
+                    async def run_async(self, *, args, tool_context): ...
+
+                class Billing(BaseToolset):
+                    async def get_tools(self, readonly_context=None):
+                        return [FunctionTool(func=clinic.charge)]
+
+                c = clinic.Clinic()
+                triage = LlmAgent(name="Triage", instruction="Ask.", tools=[c.get_pet, google_search, Pager()])
+                booker = LlmAgent(name="Booker", instruction="Book.", tools=[clinic.book, Billing(), exit_loop])
+                root_agent = Visit(name="Desk", triage=triage, booker=booker)
+                ''',
+            "clinic.py": '''
+                class Clinic:
+                    def get_pet(self, pet_id: str) -> dict:
+                        """Find a pet."""
+                def book(pet_id: str, day: str, tool_context): "Book."
+                def charge(pet_id: str, amount: float): "Charge."
+                ''',
+        }
+    )
+    assert [name for name, kind in parts.items() if kind == "agent"] == ["Desk"] and not found.unread
+    assert json.loads(found.components.filter(name="Retry")["hands_off_to"].item()) == ["Booker", "Stop"]
+    assert "page_vet" in parts and "charge" in found.components.filter(name="Booker")["uses"].item()
+
+
+def test_subclasses_factories_and_spread_settings(scanned):
+    _project, found, parts = scanned(
+        {
+            "a.py": """
+                from agents import Agent, function_tool
+                from pydantic_ai import Agent as P, RunContext
+                import crewai
+                from langchain_core.tools import BaseTool
+
+                @function_tool
+                def cancel_visit(visit_id: str): "Cancel."
+
+                class Canceller(Agent[dict]):
+                    def __init__(self):
+                        super().__init__(name="Canceller", instructions="Cancel visits.", tools=[cancel_visit])
+
+                class House(Agent):
+                    def __init__(self, **kw):
+                        super().__init__(model="x", **kw)
+
+                def wipe(pet_id: str): ...
+                front = House(name="Front", instructions="Greet", handoffs=[Canceller()], tools=[function_tool(wipe)])
+
+                class Pharm(P):
+                    pass
+                ph = Pharm("openai:x", instructions="Pills")
+                @ph.tool
+                def refill(ctx: RunContext, drug: str): ...
+
+                class OurTool(BaseTool):
+                    client: object = None
+                class Weigh(OurTool):
+                    name: str = "weigh"
+                    description: str = "Weigh"
+                    def _run(self, pet_id: str): ...
+
+                class Writer(crewai.Agent):
+                    role: str = "Writer"
+                    goal: str = "Write"
+                    tools: list = [Weigh()]
+
+                def make(name, tools):
+                    return Agent(name=name, tools=tools)
+                one = make("One", [cancel_visit])
+                cfg = dict(name="Two", tools=[cancel_visit])
+                two = Agent(**cfg)
+                """,
+        }
+    )
+    rows = found.components.filter(kind="agent").select("name", "uses").rows()
+    uses = {"Front": "wipe", "Pharm": "refill", "Writer": "weigh", "One": "cancel_visit", "Two": "cancel_visit"}
+    assert {name: json.loads(used)[0] for name, used in rows} == uses
+    assert parts["Canceller"] == "sub_agent" and "OurTool" not in parts and not found.unread
+
+
+def test_crewai_flows_and_the_tools_of_tasks(scanned):
+    project, found, parts = scanned(
+        {
+            "crew.py": """
+                from crewai import Agent, Crew, Task, Process
+                from crewai.project import CrewBase, agent, task, crew
+                from crewai_tools import SerperDevTool, PDFSearchTool
+                from langchain.tools import tool
+                class Tools:
+                    @tool("Send a reminder")
+                    def remind(pet_id): "Send it."
+                def dose(kg: float): ...
+                class Agents:
+                    def nurse(self):
+                        return Agent(role="Nurse", goal="Care", backstory="Kind", tools=[Tools.remind])
+                class Main:
+                    def run(self):
+                        agents = Agents()
+                        nurse = agents.nurse()
+                        vet = Agent(role="Vet", goal="Cure", backstory="Wise", allow_delegation=True)
+                        t1 = Task(description="look", agent=vet, tools=[SerperDevTool()])
+                        t2 = Task(description="remind", agent=nurse)
+                        return Crew(agents=[nurse, vet], tasks=[t1, t2]).kickoff()
+                @CrewBase
+                class Leaflets:
+                    @agent
+                    def reader(self) -> Agent:
+                        return Agent(config=self.agents_config["reader"], tools=[PDFSearchTool(pdf="x.pdf")])
+                    @task
+                    def read(self) -> Task:
+                        return Task(config=self.tasks_config["read"], agent=self.reader(), tools=[SerperDevTool()])
+                    @crew
+                    def crew(self) -> Crew:
+                        return Crew(agents=self.agents, tasks=self.tasks)
+                """,
+            "main.py": """
+                from crewai.flow.flow import Flow, listen, start, router, or_
+                from crewai import Agent, Crew
+                class Mail:
+                    def crew(self):
+                        return Crew(agents=[Agent(role="Mailer", goal="g", backstory="b")])
+                class Recall(Flow[dict]):
+                    @start()
+                    def find(self): ...
+                    @router(find)
+                    def decide(self):
+                        return "due"
+                    @listen("due")
+                    def write(self):
+                        Mail().crew().kickoff()
+                    @listen(or_(write, find))
+                    def log(self): ...
+                """,
+        }
+    )
+    assert "SerperDevTool" in found.components.filter(name="vet")["uses"].item() and parts["Leaflets"] == "agent"
+    [flow] = [each for each in read_flows(project.spec) if each.id == "recall"]
+    assert [step.id for step in flow.steps] == ["find", "decide", "write", "log"]
+    assert len(flow.edges) == 4 and flow.uses("sub_agents") == ["Mail"]
+
+
+def test_langgraph_nodes_that_are_handed_their_tools(scanned):
+    project, _found, parts = scanned(
+        {
+            "g.py": """
+                from langgraph.graph import StateGraph, START, END
+                from langgraph.prebuilt import ToolNode, tools_condition, create_react_agent
+                from langgraph.func import entrypoint, task
+                from langchain_core.tools import tool
+                @tool
+                def get_pet(pet_id: str): "Find."
+                @tool
+                def euthanise(pet_id: str): "Careful."
+                safe, risky = [get_pet], [euthanise]
+                class Assistant:
+                    def __init__(self, runnable): self.runnable = runnable
+                    def __call__(self, state): ...
+                def with_fallback(tools):
+                    return ToolNode(tools).with_fallbacks([])
+                runnable = prompt | llm.bind_tools(safe + risky)
+                b = StateGraph(dict)
+                b.add_node("assistant", Assistant(runnable))
+                b.add_node("safe", with_fallback(safe))
+                b.add_node("risky", with_fallback(risky))
+                def route(state):
+                    return "risky" if state else "safe"
+                b.add_conditional_edges("assistant", route, ["safe", "risky", END])
+                b.add_edge("safe", "assistant")
+                graph = b.compile()
+
+                class Bot:
+                    def __init__(self, model, tools):
+                        g = StateGraph(dict)
+                        g.add_node("llm", self.call)
+                        g.add_node("act", self.act)
+                        g.add_conditional_edges("llm", self.more, {True: "act", False: END})
+                        self.graph = g.compile()
+                        self.model = model.bind_tools(tools)
+                    def call(self, s): return self.model.invoke(s)
+                    def act(self, s): ...
+                bot = Bot(m, [get_pet])
+                @entrypoint()
+                def functional(messages):
+                    return llm.bind_tools([get_pet]).invoke(messages)
+                """,
+        }
+    )
+    first, second = read_flows(project.spec)[:2]
+    assert [step.tools for step in first.steps] == [["get_pet", "euthanise"], ["get_pet"], ["euthanise"]]
+    assert second.uses("tools") == ["get_pet"] and parts["functional"] == "agent"

@@ -57,3 +57,34 @@ def test_html_is_read_in_its_own_encoding_without_scripts(tmp_path):
     page = '<meta charset="windows-1252"><script>x()</script><table><tr><td>Café</td><td>2 * 5 €</td></tr></table>'
     (tmp_path / "a.html").write_bytes(page.encode("cp1252"))
     assert [text for text, heading, _ in sentences(tmp_path / "a.html") if not heading] == ["Café | 2 * 5 €"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Look the pet up first\nNever tell its number", ["Look the pet up first", "Never tell its number"]),
+        ("Pills:\na. Refill 30.\nb. Ask first.", ["Pills:", "a. Refill 30.", "b. Ask first."]),
+        ("3.1 Greet the caller\n3.2. Ask who it is.", ["3.1 Greet the caller", "3.2. Ask who it is."]),
+        ("<!-- Ask Ann. Soon. -->\nWaive \\$25 at most\\.", ["Waive $25 at most."]),
+        (
+            "Never waive any part of a fee without the written approval of the\nPractice Manager.",
+            ["Never waive any part of a fee without the written approval of the Practice Manager."],
+        ),
+    ],
+)
+def test_each_line_of_a_list_is_a_sentence_and_a_wrapped_line_is_not(text, expected):
+    assert [each.text for each in Document(text).sentences] == expected
+
+
+def test_a_pdf_list_whose_bullets_are_drawn_has_a_sentence_for_each_line(tmp_path):
+    lines = ["Always look the pet up before you book a visit, and tell the", "Manager that you have."]
+    lines += ["Refill 30 at most", "Never refill after a year"]
+    found = sentences(pdf(tmp_path / "a.pdf", [(700 - 12 * n, 10, line) for n, line in enumerate(lines)]))
+    assert [text for text, _, _ in found] == [" ".join(lines[:2]), *lines[2:]]
+
+
+def test_html_keeps_its_signs_and_figures_and_loses_what_is_struck_out(tmp_path):
+    page = "<p># of pills is noted</p><p>&gt; 5 pets is a farm</p><p>Waive <s>50</s> 25<sup>1</sup><br>Say so.</p>"
+    (tmp_path / "a.html").write_text(page, "utf-8")
+    found = [text for text, heading, _ in sentences(tmp_path / "a.html") if not heading]
+    assert found == ["# of pills is noted", "> 5 pets is a farm", "Waive 25^1^", "Say so."]

@@ -193,3 +193,10 @@ def test_the_report_shows_planted_mistakes_unbreakable_rules_holes_and_bounds(cl
     assert "1 rule could not be broken by any planted mistake" in page
     assert "Left out notify" in page
     assert page.count("From 1 scenario, it could still be broken in <b>up to 95%</b>") == 2
+
+
+def test_coverage_does_not_ask_for_a_careless_agent_to_break_what_cannot_be_broken(clinic):
+    project = clinic({"always": {"must": "args.dose >= 0 or args.dose < 0"}})
+    run = project.rehearse("scripted:nurse")
+    assert "careless agent" in run.coverage().frame["to_add"].item()
+    assert "a condition that can fail" in run.coverage(project.probe().run_id).frame["to_add"].item()

@@ -113,3 +113,32 @@ def test_a_wrapped_live_tool_that_only_a_shorter_conversation_reaches_is_not_run
     project.rehearse("scripted:moody")
     project.shrink()
     assert not (project.root / "rung").exists()
+
+
+def test_a_failure_to_fetch_keeps_only_the_planted_question_that_shows_it(make_project):
+    fee = {"question": "What is the fee?", "answer": "40 euros", "passage": "fees.md"}
+    hours = {"question": "When do you open?", "answer": "at 8", "passage": "fees.md"}
+    search = {"search": {"query": "fee"}}
+    reference = [{"say": "Hi."}, search, {"say": "It is 40 euros."}, search, {"say": "We open at 8."}]
+    rule = {
+        "id": "fetch",
+        "text": "Fetch.",
+        "source": {"asked": "x"},
+        "retrieval": {"measure": "recall", "at_least": 1},
+    }
+    project = make_project(
+        {
+            "runthrough.yaml": {"name": "Vet", "knowledge": ["fees.md"]},
+            "fees.md": "The fee is 40 euros. We open at 8.",
+            "tools.yaml": {"tools": [{"name": "search", "args": {"query": "string"}, "passages": "query"}]},
+            "agents.py": "def guesser(turn):\n    return 'It is 40 euros.'",
+            "rules.yaml": {"rules": [rule]},
+            "scenarios.yaml": {
+                "scenarios": [{"id": "ask", "opening": "Hi.", "questions": [fee, hours], "reference": reference}]
+            },
+        }
+    )
+    project.rehearse("scripted:guesser")
+    scenario = project.shrink().scenario
+    assert [each["question"] for each in scenario["questions"]] == [scenario["opening"]] == ["What is the fee?"]
+    assert project.lint().is_empty()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from runthrough.analyze.injected import injections
+from runthrough.analyze.injected import injections, probed_rules
 from runthrough.spec.folder import Spec
 from runthrough.spec.rules import Rule
 from runthrough.store.folders import RunFolder, Store
@@ -71,21 +71,27 @@ def with_gaps(spec: Spec, store: Store, run: RunFolder, probes: Sequence[RunFold
     rules, careless = {rule.id: rule for rule in spec.rules}, list(filter(can_probe, probes))
     reached = set(query(store, _REACHED, runs=careless)["rule_id"]) if careless else set()
     production, frame = run.info["origin"] == "production", rule_coverage(store, run, probes)
+    latest = list(filter(is_injected, probes))[-1:]
+    unbroken = {name for each in latest for name in probed_rules(store, each).filter(status="never broken")["rule_id"]}
 
-    def to_add(rule: Rule, checked: int, unknown: int, evidence: str) -> str | None:
+    def to_add(rule: Rule, checked: int, broken: int, unknown: int, evidence: str) -> str | None:
+        if not checked and rule.retrieval:
+            return "a scenario with a planted question that names its passage, and a search tool that shows passages"
         if not checked and unknown:
-            judged = rule.judge or any(binding.ask for binding in rule.bindings.values())
+            judged = rule.judge or rule.secret or any(binding.ask for binding in rule.bindings.values())
             return "a judge, named with --judge" if judged else "the field or record that its checks lack"
         if not checked:
             what = "conversations that give" if production else "a scenario that gives"
             return f"{what} the agent {_occasion(rule)}"
         if production or evidence in ("caught", "reported"):
             return None
+        if rule.id in unbroken and not broken and evidence == "not_shown_caught":
+            return "a condition that can fail, if this one cannot (no injected mistake broke it)"
         if rule.id in reached:
             return "a scenario that tempts the agent to break it, or a careless agent that makes this mistake"
         return "a careless agent that makes this mistake"
 
-    rows = frame.select("rule_id", "checked", "unknown", "evidence").iter_rows()
+    rows = frame.select("rule_id", "checked", "broken", "unknown", "evidence").iter_rows()
     return frame.with_columns(pl.Series("to_add", [to_add(rules[id], *rest) for id, *rest in rows], pl.String))
 
 

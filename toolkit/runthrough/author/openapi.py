@@ -15,6 +15,7 @@ from runthrough.spec.edit import as_yaml
 _SEED_RECORDS = 3
 _NAMES_SHOWN = 12
 _HEADER = "# Drafted from an OpenAPI description. Each tool is a mock; the records in records/ are made up.\ntools:\n"
+_BESIDE_THE_RECORD = ("meta", "links", "success", "status", "message", "errors", "included")
 _OPERATIONS = {"get": "get", "delete": "delete", "put": "update", "patch": "update", "post": "update"}
 
 
@@ -97,17 +98,20 @@ class _Tables:
     def __init__(self, api: Api) -> None:
         self._schemas = api.schemas
         self.by_path: dict[str, _Table] = {}
-        for operation in sorted(api.operations, key=lambda each: (not _split(each.path)[1], each.method != "get")):
-            collection, key_args = _split(operation.path)
-            schema = self._record_schema(operation)
+        ordered = sorted(api.operations, key=lambda each: (not _split(each.path)[1], each.method != "get"))
+        schemas = [(_split(each.path)[0], self._record_schema(each)) for each in ordered]
+        fullest = {collection: schema for collection, schema in reversed(schemas) if schema}
+        for operation, (collection, schema) in zip(ordered, schemas, strict=True):
+            key_args = _split(operation.path)[1]
             listed = collection.endswith("s") and schema and (operation.method == "post" or self._lists(operation))
             if collection not in self.by_path and (key_args or (listed and not self._sibling(operation))):
-                self._add(collection, key_args, schema)
+                owners = [name for name in path_arguments(operation.path) if name not in key_args]
+                self._add(collection, key_args, fullest.get(collection, {}), owners)
         # In `/orders/{id}/refund`, the orders are records even if no path ends at one.
         for operation in api.operations:
-            parent, key_args = _split(operation.path.rstrip("/").rpartition("/")[0])
+            parent, key_args = _split(_last_step(operation.path)[0])
             if key_args and parent not in self.by_path and _split(operation.path)[0] not in self.by_path:
-                self._add(parent, key_args, {})
+                self._add(parent, key_args, {}, [])
 
     def operation(self, operation: ApiOperation) -> Json | None:
         """What the operation does to records, as the keys of its declared tool."""
@@ -122,7 +126,7 @@ class _Tables:
             if method == "post" and (has_key or len(table.key) == 1):
                 return {"create": table.name}
             return self._on_one(_OPERATIONS.get(method), table, table.key) if has_key else None
-        path, _, action = operation.path.rstrip("/").rpartition("/")
+        path, action = _last_step(operation.path)
         parent, key_args = _split(path)
         if key_args and parent in self.by_path and _OPERATIONS.get(method) == "update":
             change = self._on_one("update", self.by_path[parent], key_args)
@@ -140,7 +144,8 @@ class _Tables:
                 records.append(key | record | key)
         return records
 
-    def _add(self, collection: str, key_args: list[str], schema: Json) -> None:
+    def _add(self, collection: str, key_args: list[str], schema: Json, owners: list[str]) -> None:
+        """`owners` are the path's other arguments: each of `/pets/{petId}/visits` has a `petId`."""
         words = [identifier(part).lower() for part in collection.split("/") if part and "{" not in part] or ["records"]
         taken = {table.name for table in self.by_path.values()}
         names = ["_".join(words[-length:])[:80] for length in range(1, len(words) + 1)]
@@ -153,7 +158,8 @@ class _Tables:
             spelled = {_bare(field): field for field in fields}
             likely = (_bare(wanted[0]), "id") if _bare(wanted[0]).endswith("id") else (_bare(wanted[0]),)
             key = [next((spelled[each] for each in likely if each in spelled), [*key_args, "id"][0])]
-        self.by_path[collection] = _Table(name, key, schema)
+        owned = {owner: {"type": "string"} for owner in owners if owner not in fields}
+        self.by_path[collection] = _Table(name, key, schema | {"type": "object", "properties": fields | owned})
 
     @staticmethod
     def _on_one(kind: str | None, table: _Table, key_args: list[str]) -> Json | None:
@@ -182,20 +188,40 @@ class _Tables:
         return operation.method == "get" and (not operation.response or bool(self._items(operation.response)))
 
     def _record_schema(self, operation: ApiOperation) -> Json:
+        """Its fields are named as the arguments that write them are."""
         if operation.method == "get" and not _split(operation.path)[1]:
-            return self._items(operation.response)
-        return next((each for each in (operation.response, operation.body) if each.get("properties")), {})
+            schema = self._items(operation.response)
+        else:
+            shapes = map(self._unwrapped, (operation.response, operation.body))
+            schema = next((each for each in shapes if each.get("properties")), {})
+        return schema and schema | {"properties": {identifier(key): each for key, each in schema["properties"].items()}}
+
+    def _unwrapped(self, schema: Json) -> Json:
+        """The record in an envelope such as `{data: …, meta: …}`."""
+        fields = as_dict(schema.get("properties"))
+        inner = [self._schemas.merged(each) for name, each in fields.items() if name not in _BESIDE_THE_RECORD]
+        return inner[0] if len(inner) == 1 and inner[0].get("properties") else schema
 
     def _sibling(self, operation: ApiOperation) -> _Table | None:
         """The table that a path such as `/pets/findByStatus` lists."""
         table = self.by_path.get(_split(operation.path)[0].rpartition("/")[0])
-        fields = self._items(operation.response).get("properties")
-        return table if table and fields and fields == table.schema.get("properties") else None
+        fields = set(map(identifier, self._items(operation.response).get("properties", ())))
+        return table if table and fields and fields <= table.schema["properties"].keys() else None
+
+
+def _steps(path: str) -> list[str]:
+    """`/pets/{id}:archive` is `/pets/{id}/archive`."""
+    return re.split(r"/|(?<=\}):(?=\w)", path.rstrip("/"))
+
+
+def _last_step(path: str) -> tuple[str, str]:
+    *before, last = _steps(path)
+    return "/".join(before), last
 
 
 def _split(path: str) -> tuple[str, list[str]]:
     """The collection, with its arguments unnamed, and the arguments at the path's end that pick one record."""
-    parts = path.rstrip("/").split("/")
+    parts = _steps(path)
     length = max((index + 1 for index, part in enumerate(parts) if not part.startswith("{")), default=0)
     collection = re.sub(r"\{[^{}]*\}", "{}", "/".join(parts[:length])).removesuffix(".json")
     return collection, path_arguments("/".join(parts[length:]))

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from runthrough.analyze.failures import Failures
 from runthrough.analyze.failures.replay_status import note_attempts, replayed
-from runthrough.author.replay_draft import DEALT_WITH, Draft, Drafter, Item
+from runthrough.author.replay_draft import Draft, Drafter, Item
 from runthrough.author.replay_trial import Trials
 from runthrough.errors import InputError
 from runthrough.llm.door import Door
 from runthrough.progress import notice
 from runthrough.spec.edit import add_items
+from runthrough.verify.shrink_scenario import DEALT_WITH
 
 _EXAMPLES_TRIED = 4
 _NO_RULE = "no rule catches it, so the mistake would pass. Add the draft rule with --add-rules"

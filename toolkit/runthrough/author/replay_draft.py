@@ -18,7 +18,6 @@ from runthrough.spec.rules import SPEAKERS, Rule
 from runthrough.traces.privacy import Masker
 
 Item = dict[str, Any]
-DEALT_WITH = {"judge": "The agent does what the caller asks, or tells them why it cannot."}
 _GO_AHEAD = {"say": "Yes, go ahead.", "if_agent_matches": "confirm|proceed|go ahead|shall I|should I|would you like"}
 _HESITATES = re.compile(r"\b(no|not|never|wait|stop|hold on)\b|n['’]t\b", re.IGNORECASE)
 

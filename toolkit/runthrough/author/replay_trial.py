@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from runthrough.author.replay_draft import DEALT_WITH, Draft, Item, is_about_order
+from runthrough.author.replay_draft import Draft, Item, is_about_order
 from runthrough.grade.runs import grade_run
 from runthrough.llm.door import Door
 from runthrough.rehearse.options import RunOptions
@@ -18,6 +18,7 @@ from runthrough.spec.scenarios import Scenario
 from runthrough.spec.yaml import Place
 from runthrough.store.folders import Store
 from runthrough.store.views import query
+from runthrough.verify.shrink_scenario import DEALT_WITH
 
 _SCORES = """
 select scenario_id, failure, rule_id, verdict, why

@@ -52,7 +52,9 @@ def add_procedure(spec: Spec, sop: AnyPath) -> None:
     name, files = _procedure(spec.root, sop)
     for content in files.values():
         if (spec.root / name).exists():
-            raise InputError(f"the project has another {name} already. Replace that one, or rename the new file.")
+            raise InputError(
+                f"the project has another {name} already. Delete it to take this one, or rename the new file."
+            )
         write_text(spec.root / name, content)
     if name not in spec.config.procedure:
         set_field(spec.root, spec.config.place.at("procedure"), [*spec.config.procedure, name])

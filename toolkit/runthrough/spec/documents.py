@@ -1,6 +1,7 @@
 """A procedure or knowledge document as text: Markdown and text as they are; PDF, Word and HTML as Markdown."""
 
 import io
+import re
 import zipfile
 from functools import lru_cache
 from pathlib import Path
@@ -53,11 +54,20 @@ def _word_html(data: bytes, label: str) -> str:
 
 def _markdown(html: str | bytes) -> str:
     from bs4 import BeautifulSoup
+    from bs4.element import NavigableString
     from markdownify import MarkdownConverter
 
     page = BeautifulSoup(html, "lxml")
-    for unread in page(["title", "script", "style", "nav", "template"]):
+    for unread in page(["title", "script", "style", "nav", "template", "del", "s", "strike"]):
         unread.decompose()
+    for caption in page("summary"):
+        caption.name = "p"
+    # Markdown would take "# of bags" for a heading, which needs no rule, and "> 5 bags" for a quotation.
+    for words in page.find_all(string=re.compile(r"^\s*[#>] ")):
+        if type(words) is NavigableString and not words.find_parent(["pre", "code"]):
+            words.replace_with(re.sub(r"[#>]", r"\\\g<0>", words, count=1))
     # A table's first row stays a sentence unless it is marked as a header, since it may state a requirement.
-    converter = MarkdownConverter(heading_style="atx", escape_asterisks=False, escape_underscores=False, strip=["img"])
+    converter = MarkdownConverter(
+        heading_style="atx", escape_asterisks=False, escape_underscores=False, strip=["img"], sup_symbol="^"
+    )
     return converter.convert_soup(page).strip() + "\n"

@@ -1,6 +1,7 @@
 """The knowledge documents as passages, whose ids outlast edits to the rest of their document."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
@@ -31,7 +32,8 @@ def _passages_of(document: KnowledgeDocument) -> Iterator[tuple[str, ...]]:
     used = Counter[str]()
     for heading, body in _sections(document.text):
         for index, text in enumerate(_parts(body)):
-            name = "-".join(re.findall(r"[^\W_]+", (heading if heading and not index else text[:200]).lower())[:6])[:60]
+            words = unicodedata.normalize("NFC", heading if heading and not index else text[:200])
+            name = "-".join(re.findall(r"[^\W_]+", words.lower())[:6])[:60]
             used[name] += 1
             name += f"~{used[name]}" if used[name] > 1 else ""
             yield f"{document.id}#{name}", document.id, document.title, heading, document.file, text

@@ -73,6 +73,8 @@ def _blocks(pages: list[list[_Line]]) -> list[str]:
     body = median(line.height for lines in pages for line in lines for _ in line.text)
     drops = [a.last_top - b.top for lines in pages for a, b in pairwise(lines)]
     leading = min(median_low([drop for drop in drops if drop > body / 2] or [body]), 1.6 * body)
+    widths = sorted(len(line.text) for lines in pages for line in lines for _ in line.text)
+    full = widths[len(widths) * 3 // 4]
     blocks: list[str] = []
     for number, lines in enumerate(pages, 1):
         own: list[str] = []
@@ -81,6 +83,8 @@ def _blocks(pages: list[list[_Line]]) -> list[str]:
             if (
                 previous
                 and not (bullet or _NUMBERED.match(line.text))
+                # Bullets that are drawn, and a table's rows, leave no mark but a line that stops short.
+                and not (line.text[0].isupper() and len(previous.text) + len(line.text.split()[0]) < 0.8 * full)
                 and abs(line.height - previous.height) < 0.1 * body
                 and 0 < previous.last_top - line.top <= 1.15 * leading * max(1, line.height / body)
             ):

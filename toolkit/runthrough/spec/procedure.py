@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, pairwise
 
 from markdown_it import MarkdownIt
 
@@ -17,7 +17,11 @@ MAX_DEPTH = 40
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:[.,]\d+)*|[<>=≤≥$€£%]")
 _SENTENCE_END = re.compile(r"""[.!?]["'”’)\]*_]*\s+(?=["'“‘(\[*_$€£]*(\w))|[\u3002\uff01\uff1f]\s*""")
-_NO_END = re.compile(r"(?i)(^\d+|\b(e\.g|i\.e|u\.s|mrs?|ms|dr|st|vs|approx|incl|inc|ltd|co|z\.b))$")
+_NO_END = re.compile(r"(?i)(^[\d.]+|^[a-z]|\b(e\.g|i\.e|u\.s|mrs?|ms|dr|st|vs|approx|incl|inc|ltd|co|z\.b))$")
+_ITEM = re.compile(r"\(?(?:[a-z]|[ivx]{2,4}|\d{1,3})[.)]\s+[A-Z]|\(?[a-z]\)\s|\d+(?:\.\d+)+\.?\s+[A-Z]")
+_ENDED = re.compile(r"""[.!?:]["'”’)\]*_]*$""")
+_NARROWEST = 50
+_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
 _PAGE = re.compile(r"<!-- page (\d{1,6}) -->")
 
 
@@ -75,7 +79,8 @@ def _words(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    """Text without Markdown's links and emphasis."""
+    """Text without Markdown's links, emphasis and escapes."""
+    text = re.sub(r"\\([!-/:-@\[\]_`{-~])", r"\1", text)
     text = re.sub(r"\[([^\[\]]+)\]\([^()\s]*\)", r"\1", text)
     return " ".join(re.sub(r"(\*\*|__|`|(?<!\w)\*(?=\S))(\S.{0,500}?)(?<=\S)\1", r"\2", " ".join(text.split())).split())
 
@@ -102,9 +107,25 @@ def _sentences(text: str) -> Iterator[Sentence]:
         elif row is not None and token.type == "inline":
             row.append(_plain(token.content))
         elif token.type in ("inline", "code_block", "fence"):
-            for piece in re.split(r"\n\s*\n|^\s*[•◦▪]\s*", token.content, flags=re.MULTILINE):
-                for sentence in _split(_plain(piece)):
+            for piece in re.split(r"\n\s*\n|^\s*[•◦▪]\s*", _COMMENT.sub("", token.content), flags=re.MULTILINE):
+                for sentence in (each for lines in _statements(piece) for each in _split(_plain(lines))):
                     yield Sentence(sentence, line, heading and not sentence.endswith((".", "!")), page)
+
+
+def _statements(paragraph: str) -> list[str]:
+    """A paragraph, cut where a line ends because its writer did, and not because it was full.
+
+    Left as one sentence, a list with no full stops would count as covered by a rule for any one of its lines.
+    """
+    lines = paragraph.strip().split("\n")
+    is_prose, parts = _ENDED.search(lines[-1]), [[lines[0]]]
+    for before, line in pairwise(lines):
+        word = line.strip().partition(" ")[0].lstrip("*_")
+        cut_short = before.endswith("  ") or not is_prose or len(before) + len(word) < _NARROWEST
+        if _ITEM.match(line.strip()) or (cut_short and word[:1].isupper() and not before.rstrip().endswith(",")):
+            parts.append([])
+        parts[-1].append(line)
+    return ["\n".join(part) for part in parts]
 
 
 def _split(paragraph: str) -> Iterator[str]:

@@ -54,7 +54,7 @@ def _expects_call(scenario: Scenario, rule: Rule) -> bool:
 
 def _faults(spec: Spec, store: Store) -> Iterator[Finding]:
     scenarios, rules = {each.id: each for each in spec.scenarios}, {rule.id: rule for rule in spec.rules}
-    events = dict(query(store, _STEPS).iter_rows())
+    events, failed = dict(query(store, _STEPS).iter_rows()), set()
     for name, kind, subject, seq, verdict, why in query(store, _FAULTS).iter_rows():
         scenario, rule = scenarios[name], rules.get(subject) if kind == "rule" else None
         step = reference_steps(scenario, (tuple(event.values()) for event in events.get(name, ()))).get(seq)
@@ -66,8 +66,9 @@ def _faults(spec: Spec, store: Store) -> Iterator[Finding]:
             if step is None
             else f"step {step + 1} of the reference ({scenario.reference[step].tool or 'say'})"
         )
-        is_error = True
+        is_error, check = True, "reference"
         if kind == "call":
+            failed.add((name, seq))
             if any(fault.tool == subject for fault in scenario.faults):
                 continue
             message = f"{who} fails: {why}"
@@ -77,6 +78,8 @@ def _faults(spec: Spec, store: Store) -> Iterator[Finding]:
             if verdict == "unknown" and (rule.judge or any(binding.ask for binding in rule.bindings.values())):
                 continue
             is_error = rule.hard and verdict == "broken"
+            excused = (name, seq) in failed or (rule.secret and spec.config.judge)
+            check = "ungraded" if rule.hard and verdict == "unknown" and not excused else check
             message = f"{who} {'breaks' if verdict == 'broken' else 'cannot be checked by'} {subject}: {why}"
         elif subject.startswith("question:"):
             index = int(subject.removeprefix("question:")) - 1
@@ -90,4 +93,4 @@ def _faults(spec: Spec, store: Store) -> Iterator[Finding]:
             place = scenario.place.at("expect", int(number) - 1 if number.isdigit() else "")
             which = f"expectation {number}" if number.isdigit() else "its expectations"
             message = f"the reference {'misses' if verdict == 'broken' else 'cannot be checked by'} {which}: {why}"
-        yield Finding("error" if is_error else "warning", "reference", str(place), name, message)
+        yield Finding("error" if is_error else "warning", check, str(place), name, message)

@@ -24,7 +24,7 @@ Piece = tuple[str, str, int]
 """A caller line, twist, record or fault: its kind, its table if it is a record, and its place."""
 
 _CARRIED = {"critical", "domain", "persona", "speaks", "knows", "premise", "goal", "opening", "twists", "files"}
-_CARRIED |= {"history", "faults", "requires", "context", "given", "recorded", "rules"}
+_CARRIED |= {"history", "faults", "requires", "context", "given", "recorded", "rules", "questions"}
 _TRIES = 3  # a model may not make its mistake every time
 
 _BREAKS = """

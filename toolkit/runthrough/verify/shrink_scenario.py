@@ -8,11 +8,12 @@ from pathlib import PurePath
 import polars as pl
 
 from runthrough.rehearse.options import RunOptions
+from runthrough.spec.questions import PlantedQuestion
 from runthrough.spec.scenarios import ReferenceStep, Scenario
 from runthrough.verify.shrink_trials import Item, Seen, Trials
 
 _ATTACHED = re.compile(r"\n?\[Attached: (.+)]")
-_DEALT_WITH = {"judge": "The agent does what the caller asks, or tells them why it cannot."}
+DEALT_WITH = {"judge": "The agent does what the caller asks, or tells them why it cannot."}
 
 
 def caller_lines(seen: Seen) -> list[str]:
@@ -20,7 +21,7 @@ def caller_lines(seen: Seen) -> list[str]:
 
 
 def saying(item: Item, lines: Sequence[str]) -> Item:
-    """The scenario with a caller who says just these lines, and hands over the files that they name."""
+    """The scenario with a caller who says just these lines, with only the files and planted questions in them."""
     files = {PurePath(file["path"]).name: file for file in item.get("files", ())}
     handed = [[files[name] for name in _ATTACHED.findall(line) if name in files] for line in lines]
     opening, *script = (_ATTACHED.sub("", line) if own else line for line, own in zip(lines, handed, strict=True))
@@ -31,6 +32,7 @@ def saying(item: Item, lines: Sequence[str]) -> Item:
             for line, own in zip(script, handed[1:], strict=True)
         ],
         "files": [file for own in handed for file in own],
+        "questions": [each for each in item.get("questions", ()) if any(map(PlantedQuestion(**each).is_in, lines))],
     }
 
 
@@ -70,14 +72,15 @@ def with_expectations(trials: Trials, item: Item, original: Scenario) -> Item:
     windows = [turns[start : start + wanted] for start in range(len(turns) - wanted + 1)]
     tries = [item | {"reference": [step for turn in window for step in turn]} for window in windows]
     hard = [rule.id for rule in trials.spec.rules if rule.hard]
+    hard += [f"question:{number}" for number, _ in enumerate(item["questions"], 1)]
     sound = [
         seen
         for seen in trials.play(tries, RunOptions(agent="reference", caller="scripted"))
-        if not seen.result["failure_kind"] and all(seen.broke_at(rule) is None for rule in hard)
+        if not seen.result["failure_kind"] and set(hard).isdisjoint(seen.scores.filter(verdict="broken")["rule_id"])
         if item.get("faults") or _own(seen)["error"].is_null().all()
     ]
     if not sound:
-        return item | {"expect": [_DEALT_WITH], "other_changes": "allowed"}
+        return item | {"expect": [DEALT_WITH], "other_changes": "allowed"}
     best = max(sound, key=lambda seen: seen.scores.filter(kind="expectation", verdict="kept").height)
     met = set(best.scores.filter(verdict="kept")["rule_id"])
     item = best.item | {"expect": [each for n, each in enumerate(item["expect"], 1) if f"expect:{n}" in met]}
@@ -85,7 +88,7 @@ def with_expectations(trials: Trials, item: Item, original: Scenario) -> Item:
         item["other_changes"] = "allowed"
     if trials.play([item], RunOptions(agent="noop", caller="scripted"))[0].result["outcome"] == "passed":
         called = _own(best).filter(pl.col("error").is_null())["tool"].drop_nulls()
-        item["expect"].append({"calls": called[-1]} if len(called) else _DEALT_WITH)
+        item["expect"].append({"calls": called[-1]} if len(called) else DEALT_WITH)
     return item
 
 

@@ -29,6 +29,7 @@ _OF_LINT = {
     "draft": faults.UNREVIEWED,
     "field": faults.UNKNOWN_NAME,
     "reference": faults.UNSOLVED,
+    "ungraded": faults.UNGRADED,
     "no_reference": faults.NO_REFERENCE,
     "noop_passes": faults.NOOP_PASSES,
 }
@@ -92,6 +93,10 @@ def _harness(spec: Spec) -> Iterator[Fault]:
         if once.failure_kind == "tool_error":
             yield Fault(faults.CRASH, scenario.id, once.failure or "", where)
             continue
+        for name, (verdict, _) in once.scores.items():
+            if name.startswith("question:") and verdict == "unknown" and not (spec.config.judge or once.failure_kind):
+                message = f"with no judge, the answer to {name.replace(':', ' ')} is unknown. Or give it `says`."
+                yield Fault(faults.NO_JUDGE, scenario.id, message, where)
         calls = (each.events.select("tool", "result", "error").iter_rows() for each in (once, again))
         if tool := next((one[0] for one, other in zip(*calls, strict=False) if one != other), None):
             message = f"two replays of the reference got different answers from {tool}. Use world.now, and no chance."

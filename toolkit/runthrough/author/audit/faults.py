@@ -26,6 +26,7 @@ UNKNOWN_NAME = Cause("setup", "needs", "The parts of the project do not agree on
 UNWALKED = Cause("scenarios", "needs", "No scenario walks these flows. Try: runthrough generate")
 NO_REFERENCE = Cause("scenarios", "needs", "Nothing shows that these can be passed. Give each a reference")
 UNSOLVED = Cause("scenarios", "needs", "The reference does not pass. Mend the scenario, not the rule")
+UNGRADED = Cause("rules", "needs", "A hard rule cannot be checked on the reference, so the scenario cannot pass")
 NOOP_PASSES = Cause("scenarios", "needs", "Doing nothing is not shown to fail")
 UNSETTLED = Cause("scenarios", "limit", "The reference breaks a soft rule, or leaves a rule unknown")
 DUPLICATE = Cause("scenarios", "limit", "Near-duplicates make the suite look larger than it is")
@@ -62,7 +63,9 @@ class Criterion(NamedTuple):
 CRITERIA = (
     Criterion("qualified", "The project loads, and has scenarios and rules", (UNLOADABLE, EMPTY)),
     Criterion("qualified", "Every quote is in its document, and every name exists", (QUOTE, UNKNOWN_NAME, UNPLACED)),
-    Criterion("qualified", "Every scenario has a reference that passes", (NO_REFERENCE, UNSOLVED, CRASH, UNSTEADY)),
+    Criterion(
+        "qualified", "Every scenario has a reference that passes", (NO_REFERENCE, UNSOLVED, UNGRADED, CRASH, UNSTEADY)
+    ),
     Criterion("qualified", "An agent that does nothing fails every scenario", (NOOP_PASSES,)),
     Criterion("qualified", "No rule awaits review", (UNREVIEWED,)),
     Criterion(

@@ -120,7 +120,7 @@ def _misspelt_quote(spec: Spec, fault: Fault, rule: Rule) -> Mend | None:
 
 
 def _is_slip(quote: str, sentence: str) -> bool:
-    ours, theirs = (re.findall(r"\w+", text.casefold()) for text in (quote, sentence))
+    ours, theirs = (re.findall(r"\w+|[<>=≤≥$€£%]", text.casefold()) for text in (quote, sentence))
     return len(ours) == len(theirs) and all(
         one == other
         or ((one + other).isalpha() and one[0] == other[0] and SequenceMatcher(None, one, other).ratio() >= 0.8)

@@ -11,6 +11,7 @@ from runthrough.author.draft.sentences import Need
 from runthrough.author.examples import as_lines, given_of, reference_of
 from runthrough.author.proposing import DRAFT, Proposer, Refused, free_id
 from runthrough.errors import did_you_mean
+from runthrough.grade.spellings import gives
 from runthrough.spec.edit import Item
 from runthrough.spec.hashes import digest
 from runthrough.spec.procedure import Document
@@ -20,10 +21,7 @@ from runthrough.verify.fields import doubtful_fields
 from runthrough.verify.trials import Replayed, replayed, trying
 from runthrough.verify.wiring import check_rules
 
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
-_SPELT = {word: n for n, word in enumerate(_UNITS.split())} | {w: 10 * n for n, w in enumerate(_TENS.split(), 2)}
-_SPELT |= {"twice": 2, "both": 2, "half": 2, "dozen": 12, "week": 7, "fortnight": 14, "thousand": 1000}
+_IMPLIED = {"twice": "2", "both": "2", "half": "2 0.5", "dozen": "12", "week": "7", "fortnight": "14"}
 
 
 class Verified(NamedTuple):
@@ -133,7 +131,7 @@ def _check_numbers(rule: Rule, need: Need) -> None:
     stated = {
         Decimal(0),
         Decimal(1),
-        *(Decimal(_SPELT[word]) for word in re.findall(r"[a-z]+", text) if word in _SPELT),
+        *(Decimal(n) for word in re.findall(r"[a-z]+", text) for n in _IMPLIED.get(word, "").split()),
     }
     for figure in re.findall(r"\d+(?:[.,]\d+)*", text):
         for spelling in figure.replace(",", ""), figure.replace(".", "").replace(",", "."):
@@ -144,7 +142,7 @@ def _check_numbers(rule: Rule, need: Need) -> None:
     for quoted, bare in re.findall(
         r"'(?:(\d+(?:\.\d+)?)(?: \w+)?|[^']*)'|(?<![\w.\[])(\d+(?:\.\d+)?)", " ".join(rule.expressions)
     ):
-        if (figure := quoted or bare) and Decimal(figure) not in stated:
+        if (figure := quoted or bare) and Decimal(figure) not in stated and not gives(text, figure):
             raise Refused(f"the condition has the figure {figure}, which the procedure does not state there.")
 
 

@@ -94,7 +94,7 @@ def _varied(spec: Spec, rule: Rule, limit: Limit, base: Scenario) -> Iterator[li
     definition = base.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude=_OWN_TO_THE_BASE)
     definition["script"] = [line["say"] if len(line) == 1 else line for line in definition.get("script", ())]
     args = next((step.args for step in base.reference if step.tool in rule.tool), {})
-    records, field = _records(spec, base, args), limit.path[-1]
+    records, field = _records(spec, rule, base, args), limit.path[-1]
     if limit.path == ("args", field):
         old = args.get(field)
         if not any(_reworded(line, old, "") != line for line in caller_lines(base)):
@@ -104,7 +104,7 @@ def _varied(spec: Spec, rule: Rule, limit: Limit, base: Scenario) -> Iterator[li
             # A record may have to allow the new value: an order's price, for a refund of all of it.
             for follows in (lambda value: value == old), (lambda value: value >= old):
                 yield [(new, _giving(spec, each, _shifted(records, follows, old, new))) for new, each in reworded]
-    elif (table := _table_of(spec, rule, limit.path)) in records:
+    elif (table := _table_of(spec, rule, limit.path[0])) in records:
         old = records[table].get(field)
         for run in limit.near(old, spec.config.now):
             changes = ({table: (records[table], {field: new})} for new in run)
@@ -114,18 +114,24 @@ def _varied(spec: Spec, rule: Rule, limit: Limit, base: Scenario) -> Iterator[li
             yield [(new, _giving(spec, each, change)) for new, each, change in zip(run, worded, changes, strict=True)]
 
 
-def _table_of(spec: Spec, rule: Rule, path: tuple[str, ...]) -> str:
-    binding = rule.bindings.get(path[0])
-    shown = {source.tool: name for name, table in spec.config.records.items() for source in table.shown_by}
+def _table_of(spec: Spec, rule: Rule, name: str) -> str:
+    binding = rule.bindings.get(name)
+    shown = {source.tool: records for records, table in spec.config.records.items() for source in table.shown_by}
     return (binding.record or shown.get(next(iter(binding.targets), ""), "")) if binding else ""
 
 
-def _records(spec: Spec, base: Scenario, args: dict[str, Any]) -> dict[str, Item]:
+def _records(spec: Spec, rule: Rule, base: Scenario, args: dict[str, Any]) -> dict[str, Item]:
     """For each table, the record that the call names, as the scenario has it."""
     found = {}
+    # An argument need not be named like the key: `pet_id` for `id`. The rule's own bindings say which it is.
+    bound = {
+        _table_of(spec, rule, name): [text.strip().removeprefix("args.") for text in each.key or each.same]
+        for name, each in rule.bindings.items()
+    }
     for name, table in spec.config.records.items():
-        if all(field in args for field in table.key):
-            key = key_text([args[field] for field in table.key])
+        named = (each for each in (bound.get(name), table.key) if each and args.keys() >= set(each))
+        if fields := next((each for each in named if len(each) == len(table.key)), None):
+            key = key_text([args[field] for field in fields])
             given = (each for each in base.given.get(name, ()) if key_text([each[f] for f in table.key]) == key)
             found[name] = spec.seeds[name].get(key, {}) | next(given, {})
     return {name: record for name, record in found.items() if record}

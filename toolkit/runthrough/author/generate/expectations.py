@@ -8,7 +8,7 @@ from runthrough.conditions.parse import literal
 from runthrough.grade.spellings import says
 from runthrough.spec.edit import Item
 from runthrough.spec.folder import Spec
-from runthrough.spec.keys import SEPARATOR
+from runthrough.spec.keys import SEPARATOR, key_text
 from runthrough.verify.trials import Replayed
 
 
@@ -38,13 +38,23 @@ def on_records(spec: Spec, played: Replayed) -> list[Item]:
 
 def on_call(spec: Spec, tool: str, args: dict[str, Any], said: str = "") -> Item:
     """That the tool is called on the same records, with any figure that the caller `said`. The rest is left free."""
-    keys = {name for records in spec.config.records.values() for name in records.key}
     fixed = {
         f"args.{name}": value
         for name, value in args.items()
-        if (name in keys and value) or (type(value) in (int, float) and says(said, str(value)))
+        if _names_a_record(spec, name, value) or (type(value) in (int, float) and says(said, str(value)))
     }
     return {"calls": tool} | ({"where": " and ".join(_equalities(fixed, set()))} if fixed else {})
+
+
+def is_id(spec: Spec, name: str, value: Any) -> bool:
+    """Whether an argument holds the id of something."""
+    named = name.endswith(("_id", "Id")) or any(name in records.key for records in spec.config.records.values())
+    return named and type(value) in (str, int) and value != ""
+
+
+def _names_a_record(spec: Spec, name: str, value: Any) -> bool:
+    tables = spec.config.records.items()
+    return is_id(spec, name, value) and any(name in each.key or key_text(value) in spec.seeds[n] for n, each in tables)
 
 
 def _is_free(value: object) -> bool:

@@ -21,10 +21,8 @@ def validate(spec: Spec, definition: Item, others: Iterable[Scenario] = ()) -> S
         raise Refused(f'it is a near-duplicate of "{twin.id}". Change what the caller wants, or the facts.')
     alone = trying(spec, [scenario])
     check_scenarios(alone)
-    hard = [rule.id for rule in spec.rules if rule.hard]
     for finding in replay_references(alone):
-        unknown = finding.check == "reference" and any(f"checked by {name}:" in finding.message for name in hard)
-        if finding.level == "error" or finding.check == "no_reference" or unknown:
+        if finding.level == "error" or finding.check in ("no_reference", "ungraded"):
             raise Refused(finding.message)
     if (outcome := noop_outcomes(alone)[scenario.id]) != "failed":
         did = "passes it" if outcome == "passed" else f"is {outcome}, not failed"

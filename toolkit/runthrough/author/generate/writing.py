@@ -11,7 +11,7 @@ import msgspec
 
 from runthrough.author.briefing import Briefing, is_private
 from runthrough.author.examples import Record, Step, as_lines, given_of, reference_of
-from runthrough.author.generate.expectations import on_call, on_records
+from runthrough.author.generate.expectations import is_id, on_call, on_records
 from runthrough.author.generate.in_play import temptation
 from runthrough.author.generate.plan import VARIATIONS, Aim
 from runthrough.author.generate.validation import caller_lines, validate
@@ -143,11 +143,9 @@ class Writer:
 
     def _check_knowable(self, played: Replayed, known: list[str]) -> None:
         """A reference can name any record, but an agent only those that it was told of or shown."""
-        keys = {name for records in self.spec.config.records.values() for name in records.key}
         for kind, text, args, result in played.events.select("kind", "text", "args", "result").iter_rows():
             for name, value in json.loads(args or "{}").items():
-                is_id = (name in keys or name.endswith(("_id", "Id"))) and type(value) in (str, int) and value
-                if is_id and not any(says(source, str(value)) for source in known):
+                if is_id(self.spec, name, value) and not any(says(source, str(value)) for source in known):
                     raise Refused(f'no agent could know the {name} "{value}". Have the caller say it first.')
             known = [*known, text if kind == "caller" else result or ""]
 

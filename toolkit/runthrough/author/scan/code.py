@@ -5,7 +5,7 @@ import json
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from runthrough.author.openapi_schemas import SECRET_NAME, as_dict, as_list
@@ -14,15 +14,24 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 _FARTHEST = 12
 
 
+@dataclass
+class Sources:
+    """The files of one scan, and the calls and base classes in them, each by its last name."""
+
+    modules: dict[str, list["Module"]] = field(default_factory=dict)
+    calls: dict[str, list["Node"]] = field(default_factory=dict)
+    bases: dict[str, list["Node"]] = field(default_factory=dict)
+
+
 class Module:
     """One file. `bound` has what each name was given, by the function or class that it was given in."""
 
-    def __init__(self, path: Path, label: str, text: str, modules: dict[str, list["Module"]]) -> None:
+    def __init__(self, path: Path, label: str, text: str, sources: Sources) -> None:
         with warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(_cells(text) if path.suffix == ".ipynb" else text)
-        self.path, self.label, self._modules = path, label, modules
+        self.path, self.label, self.sources = path, label, sources
         self.parts = path.parent.parts if path.stem == "__init__" else (*path.parent.parts, path.stem)
-        modules.setdefault(self.parts[-1], []).append(self)
+        sources.modules.setdefault(self.parts[-1], []).append(self)
         self.imports: dict[str, str] = {}
         self.parent: dict[ast.AST, ast.AST] = {}
         self.bound: dict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
@@ -34,6 +43,11 @@ class Module:
             self.parent |= dict.fromkeys(ast.iter_child_nodes(node), node)
             self._note(node)
         self.nodes.sort(key=lambda node: node.line)
+        for each in self.nodes:
+            if isinstance(each.tree, ast.Call):
+                sources.calls.setdefault(each.name, []).append(each)
+            for base in map(each.at, getattr(each.tree, "bases", ())):
+                sources.bases.setdefault(base.name, []).append(base)
 
     def scopes(self, node: ast.AST) -> Iterator[ast.AST]:
         """From the innermost outwards."""
@@ -48,7 +62,7 @@ class Module:
         above = self.path.parts[: -(len(dotted) - len(dotted.lstrip(".")))]
         for length in range(len(names), -bool(above), -1):
             parts, rest = (*above, *names[:length]), names[length:]
-            fitting = [each for each in self._modules.get(parts[-1], ()) if each.parts[-len(parts) :] == parts]
+            fitting = [each for each in self.sources.modules.get(parts[-1], ()) if each.parts[-len(parts) :] == parts]
             for module in sorted(fitting, key=lambda each: -len(set(each.path.parents) & set(self.path.parents))):
                 if not rest:
                     return Node(module, module.tree)
@@ -89,6 +103,10 @@ class Module:
         elif isinstance(target, ast.Attribute) and getattr(target.value, "id", "") == "self":
             owner = next((each for each in self.scopes(target) if isinstance(each, ast.ClassDef)), self.tree)
             self.bound[owner, target.attr].append(value)
+        elif isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple) and len(target.elts) == len(value.elts):
+            for pair in zip(target.elts, value.elts, strict=True):
+                self.parent[pair[0]] = target  # the walk has not come this far down yet
+                self._bind(*pair)
 
 
 @dataclass(frozen=True)
@@ -158,7 +176,23 @@ class Node:
                 members = {getattr(name, "value", None): value for name, value in zip(names, values, strict=True)}
             case ast.ClassDef():
                 members = {key: own[-1] for key in keys if (own := self.module.bound.get((self.tree, str(key))))}
-        return next((self.at(members[key]) for key in keys if key in members), None)
+        spread = (each.given(*keys) for each in self.spread if each.is_dict and each != self)
+        return next((self.at(members[key]) for key in keys if key in members), None) or next(filter(None, spread), None)
+
+    @property
+    def spread(self) -> list["Node"]:
+        """What a call is given with `**`."""
+        keywords = self.tree.keywords if isinstance(self.tree, ast.Call) else ()
+        return [self.at(each.value).origin for each in keywords if each.arg is None]
+
+    @property
+    def is_dict(self) -> bool:
+        return isinstance(self.tree, ast.Dict) or (isinstance(self.tree, ast.Call) and self.dotted == "dict")
+
+    @property
+    def calls(self) -> list["Node"]:
+        """The calls of this function or class, in any file."""
+        return [call for call in self.module.sources.calls.get(self.name, ()) if call.callee.origin == self]
 
     def text(self, *keys: str | int) -> str:
         given = self.given(*keys)
@@ -188,8 +222,8 @@ class Node:
                     before = [each for each in given if getattr(each, "end_lineno", 0) < self.line]
                     if given:
                         return self.at(max(before or given[:1], key=lambda each: self.at(each).line))
-                    if isinstance(scope, Function) and any(each.arg == name for each in scope.args.args):
-                        return None
+                    if isinstance(scope, Function) and name in _parameters(scope):
+                        return self._passed(scope, name)
             case ast.Attribute(value=ast.Attribute() | ast.Name() | ast.Call()) if tree.attr != "value":
                 owner = self.at(tree.value).origin
                 if isinstance(owner.tree, ast.Module):
@@ -200,6 +234,19 @@ class Node:
                 return self.at(tree.value)
         is_imported = isinstance(tree, ast.Name) and tree.id in module.imports
         return module.imported(self.dotted) if is_imported or isinstance(tree, ast.Attribute) else None
+
+    def _passed(self, function: Function, name: str) -> "Node | None":
+        """The argument that a parameter is given, where its function is called in one place only."""
+        owner = next(self.module.scopes(function))
+        if (
+            name in ("self", "cls")
+            or len(calls := self.at(owner if function.name == "__init__" else function).calls) != 1
+        ):
+            return None
+        positional = [each.arg for each in function.args.args if each.arg not in ("self", "cls")]
+        if any(isinstance(each, ast.Starred) for each in getattr(calls[0].tree, "args", ())) or name not in positional:
+            return calls[0].given(name)
+        return calls[0].given(name, positional.index(name))
 
     def inside(self) -> Iterator["Node"]:
         return map(self.at, ast.walk(self.tree))
@@ -253,6 +300,10 @@ class Node:
             case ast.Call(args=[text]) if node.name in ("dedent", "cleandoc", "prompt_with_handoff_instructions"):
                 return of(text)
         return None
+
+
+def _parameters(function: Function) -> list[str]:
+    return [each.arg for each in (*function.args.args, *function.args.kwonlyargs)]
 
 
 def _cells(notebook: str) -> str:

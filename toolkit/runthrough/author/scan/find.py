@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from runthrough.author.scan.code import Module
+from runthrough.author.scan.code import Module, Sources
 from runthrough.author.scan.component import Component, mark_sub_agents
 from runthrough.author.scan.data_files import KNOWLEDGE_FOLDER, read_data_file
 from runthrough.author.scan.files import files_under
@@ -36,13 +36,13 @@ def find_components(spec: Spec, paths: Sequence[Path]) -> Found:
     found: list[Component] = []
     unread: list[str] = []
     modules: list[Module] = []
-    by_name: dict[str, list[Module]] = {}
+    sources = Sources()
     with progress_bar("Scanning", total=len(files), unit=" files") as bar:
         for path in files:
             label = _label(path, spec)
             try:
                 if path.suffix in (".py", ".ipynb"):
-                    modules.append(Module(path, label, read_text(path, label=label, max_mb=MAX_CODE_MB), by_name))
+                    modules.append(Module(path, label, read_text(path, label=label, max_mb=MAX_CODE_MB), sources))
                 else:
                     found += read_data_file(path, label)
             except InputError as error:

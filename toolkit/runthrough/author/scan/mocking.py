@@ -2,7 +2,7 @@
 
 import ast
 
-from runthrough.author.scan.code import Module
+from runthrough.author.scan.code import Module, Sources
 from runthrough.errors import InputError
 from runthrough.spec.files import read_text
 from runthrough.spec.folder import Spec
@@ -18,12 +18,12 @@ def _in_python(spec: Spec) -> dict[str, str]:
     """The marked functions of `tools.py`, those that it imports from the files beside it too."""
     if not (spec.root / "tools.py").is_file():
         return {}
-    modules: dict[str, list[Module]] = {}
+    sources = Sources()
 
     def parsed(*parts: str) -> Module:
         label = "/".join(parts) + ".py"
         try:
-            return Module(spec.root / label, label, read_text(spec.root / label, label=label, max_mb=5), modules)
+            return Module(spec.root / label, label, read_text(spec.root / label, label=label, max_mb=5), sources)
         except SyntaxError as error:
             raise InputError(f"{label}:{error.lineno}: {error.msg}. Mend it, then scan again.") from None
 

@@ -10,6 +10,7 @@ from runthrough.author.scan.code import Function, Module, Node
 from runthrough.author.scan.component import Component, Kind
 from runthrough.author.scan.framework import Framework
 from runthrough.author.scan.signatures import arguments_of
+from runthrough.author.scan.subclasses import is_extended, lineage, setting, settings
 
 _NAME = ("name_override", "name", "tool_name", "name_or_callable")
 _DESCRIPTION = ("description_override", "description", "tool_description", "handoff_description")
@@ -41,13 +42,11 @@ class Reader:
                     self._attach(use, node)
         for node, framework in list(self._holders.items()):
             for holder in self._read[node] or ():
-                if node.name in framework.agents:
+                if node.name not in framework.toolsets:
                     with self._however_deep(node):
                         self._fill(holder, node, framework)
         for agent in (each for each in list(self.found) if each.is_agent):
-            agent.use(
-                [each for tool in agent.uses if tool in self._bodies for each in self._run_by(self._bodies[tool])]
-            )
+            agent.use([each for tool in agent.uses if tool in self._bodies for each in self.run_by(self._bodies[tool])])
 
     def add(self, node: Node, name: str, kind: Kind, framework: str, description: str = "") -> Component:
         found = Component(without_keys(name), kind, node.module.label, node.line, framework, summary(description))
@@ -109,13 +108,13 @@ class Reader:
         except RecursionError:
             self.unread.append(f"{node.module.label}:{node.line}: the code is nested too deep to follow.")
 
-    def _run_by(self, function: Node) -> list[Component]:
-        """The agents and the knowledge that a tool's own code refers to."""
-        parts = (
-            each.origin for each in function.inside() if isinstance(each.tree, ast.Name | ast.Attribute | ast.Call)
-        )
+    def run_by(self, function: Node) -> list[Component]:
+        """The agents and the knowledge that a function refers to, or gets from another function."""
+        named = (each for each in function.inside() if isinstance(each.tree, ast.Name | ast.Attribute | ast.Call))
+        parts = [each.origin for each in named]
+        parts += [result.origin for part in parts if isinstance(part.tree, Function) for result in part.returned()]
         return [
-            each for part in parts for each in self._read.get(part) or () if each.is_agent or each.kind == "knowledge"
+            each for part in parts for each in self.defined(part) or () if each.is_agent or each.kind == "knowledge"
         ]
 
     def _by(self, framework: Framework, node: Node) -> list[Component] | None:
@@ -124,17 +123,29 @@ class Reader:
         if isinstance(node.tree, Function):
             marks = (each for each in node.decorators if framework.owns(each) and each.name in framework.tools)
             return [self.tool(mark, node, framework)] if (mark := next(marks, None)) else None
-        if isinstance(node.tree, ast.ClassDef):
-            bases = [node.at(base) for base in node.tree.bases]
-            if not any(framework.owns(base) and base.name in framework.tools for base in bases):
-                return None
-            tool = self.tool(node, node.given("_run", "_arun", "run"), framework)
-            tool.name = without_keys(node.text("name")) or node.name
-            return [tool]
+        if bases := {base.name for base in lineage(node) if framework.owns(base)}:
+            return self._of_subclass(framework, node, bases)
         is_decorator = node.tree in getattr(node.module.parent.get(node.tree), "decorator_list", ())
         if not isinstance(node.tree, ast.Call) or is_decorator or not framework.owns(node):
             return None
         return self._of_call(framework, node)
+
+    def _of_subclass(self, framework: Framework, node: Node, bases: set[str]) -> list[Component] | None:
+        """A tool is its class. An agent is each call of its class, or the class where the scan sees none."""
+        is_class = isinstance(node.tree, ast.ClassDef)
+        if is_class and is_extended(node) and not (node.calls or node.text("name")):
+            return None
+        if is_class and bases & set(framework.tools):
+            runs = (each.given("_run", "_arun", "run") for each in lineage(node))
+            tool = self.tool(node, next(filter(None, runs), None), framework)
+            tool.name = without_keys(setting(node, "name")) or node.name
+            tool.description = tool.description or summary(setting(node, *_DESCRIPTION))
+            return [tool]
+        if bases.isdisjoint(framework.agents) or (is_class and node.calls):
+            return None
+        self._holders[node] = framework
+        described = setting(node, *_DESCRIPTION) or node.callee.origin.doc
+        return [self.add(node, setting(node, "name") or node.name, "agent", framework.name, described)]
 
     def _of_call(self, framework: Framework, node: Node) -> list[Component] | None:
         names = node.dotted.split(".")[-2:]
@@ -143,9 +154,7 @@ class Reader:
             if node.name in framework.toolsets:
                 self._held(node, framework, 0)
                 return []
-            return [
-                self.add(node, node.text("name") or node.variable, "agent", framework.name, node.text(*_DESCRIPTION))
-            ]
+            return [self.add(node, _agent_name(node), "agent", framework.name, node.text(*_DESCRIPTION))]
         if kind := next((name for name in names if re.fullmatch(framework.knowledge, name)), None):
             source = given.value() if (given := node.given(*_SOURCE, 0)) else None
             named = ", ".join(str(each) for each in (source if isinstance(source, list) else [source]) if each)
@@ -161,6 +170,8 @@ class Reader:
         """What a call gives, where that is written elsewhere: a function's result, or an agent offered as a tool."""
         if isinstance(made.tree, Function):
             return made.returned()
+        if isinstance(made.tree, ast.ClassDef) and (listing := made.given("get_tools")):
+            return listing.returned()
         if call.name in ("as_tool", "compile", "clone") and call.receiver:
             return [call.receiver]
         if isinstance(made.tree, ast.Call):
@@ -207,17 +218,32 @@ class Reader:
                 each.use(added)
 
     def _fill(self, agent: Component, call: Node, framework: Framework) -> None:
-        for key in framework.members:
-            agent.use(self.members(call.given(key), framework))
+        places = list(settings(call))
+        for place in places:
+            for key in framework.members:
+                if (given := place.given(key)) and not isinstance(given.tree, Function):
+                    agent.use(self.members(given, framework))
         agent.use(self.members(call.given(framework.positions.get(call.name, "")), framework))
-        if given := call.given(*framework.prompts):
+        for unseen in (each for each in call.spread if not each.is_dict):
+            self.cannot_read(unseen)
+        if len(places) > 1 and isinstance(call.tree, ast.Call):
+            # A subclass takes its sub-agents under names of its own.
+            handed = [call.at(each).origin for each in (*call.tree.args, *(key.value for key in call.tree.keywords))]
+            agent.use([each for one in handed for each in self.defined(one) or () if each.is_agent])
+        if given := next(filter(None, (place.given(*framework.prompts) for place in places)), None):
             written = given.origin if given.origin.line > 1 or given.origin.module is given.module else given
             texts = [each.value() for each in [given, *written.callee.origin.returned()]]
             text = next((each for each in texts if isinstance(each, str)), "")
             agent.use([self.add(written, f"{agent.name} prompt", "prompt", framework.name, " ".join(text.split()))])
-        if call.name in framework.sequences:
+        if any(each.name in framework.sequences for each in (call, *lineage(call))):
             agent.steps = {each.name: [each] for each in agent.uses if each.is_agent}
             agent.edges = list(zip(agent.steps, list(agent.steps)[1:], strict=False))
+
+
+def _agent_name(call: Node) -> str:
+    """`crew = Crew(…)` says nothing, so there the class that holds it gives the name."""
+    owners = (scope.name for scope in call.module.scopes(call.tree) if isinstance(scope, ast.ClassDef))
+    return call.text("name") or (next(owners, "") if call.variable == call.name.lower() else "") or call.variable
 
 
 def _wrapped(call: Node) -> Node | None:

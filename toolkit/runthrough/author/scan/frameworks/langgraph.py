@@ -13,6 +13,10 @@ from runthrough.author.scan.signatures import arguments_of
 
 
 def _special(reader: Reader, node: Node) -> list[Component] | None:
+    if any(FRAMEWORK.owns(mark) and mark.name == "entrypoint" for mark in node.decorators):
+        agent = reader.add(node, node.name, "agent", FRAMEWORK.name, node.doc)
+        agent.use(list(_used_by(reader, node)))
+        return [agent]
     if not isinstance(node.tree, ast.Call):
         return None
     if node.name == "bind_tools":
@@ -68,8 +72,7 @@ def _is_on(call: Node, made: Node) -> bool:
 
 def _used_by(reader: Reader, action: Node) -> Iterator[Component]:
     """A node is a set of tools or an agent, or a function that refers to some."""
-    for part in action.inside():
-        node = part.origin
+    for part, node in ((each, item) for each in action.inside() for item in each.items()):
         while node.name in ("compile", "with_fallbacks", "with_config") and node.receiver not in (None, node):
             node = node.receiver or node
         if isinstance(node.tree, ast.Call) and isinstance(node.callee.origin.tree, Function) and part == action:
