@@ -82,10 +82,10 @@ class Batch:
             events = events.drop_nulls("c")
         if not events["c"].is_sorted():
             events = events.sort("c", "seq")
-        events = events.with_columns(
-            self.conversations[name].gather(events["c"]) for name in ("lost_start", "lost_end")
-        )
-        return events.with_columns(now=self._now(), history=pl.col("history").fill_null(False)).with_row_index("row")
+        lost = self.conversations.select("lost_start", "lost_end")[events["c"]]
+        own = events.select("time", "history").with_columns(pl.col("history").fill_null(False), now=self._now())
+        # Given expressions and not series, polars would first copy every part's rows into one block.
+        return events.with_columns(*lost, own["history"], own["now"]).with_row_index("row")
 
     @cached_property
     def contexts(self) -> pl.Series:
@@ -133,9 +133,7 @@ class Batch:
             self.connection.unregister(name)
 
     def _read(self, table: Table, *columns: str) -> pl.DataFrame:
-        return pl.concat(
-            [table.frame().select(columns or pl.all()), *(part.read(table, *columns) for part in self.parts)]
-        )
+        return table.read([file for part in self.parts for file in part.files(table)], *columns)
 
     @cached_property
     def _transcripts(self) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """A scenario's `expect` items, over the conversations that ran to their end."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
@@ -8,18 +7,19 @@ from typing import Any
 
 import polars as pl
 
-from runthrough.conditions.compiler import compile_condition
 from runthrough.grade.batch import Batch
 from runthrough.grade.check import Asking
 from runthrough.grade.endings import Touched, ending
 from runthrough.grade.event_names import COLUMNS
-from runthrough.grade.matching import Match, Test, call_scope, match, record_scope
+from runthrough.grade.matching import Match, Matches, Test, call_scope, match_calls, record_scope
+from runthrough.grade.matching_shapes import check_compiles
 from runthrough.grade.planted import answer_verdict, for_the_judge
 from runthrough.grade.questions import Decider
 from runthrough.grade.record_expectations import RecordMatches, Verdict, counted, stray_changes
 from runthrough.grade.rule_query import written_at
 from runthrough.grade.same_as import Effects, differences, effects
 from runthrough.grade.spellings import says
+from runthrough.rehearse.values import from_json
 from runthrough.spec.expectations import Expectation
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
@@ -37,7 +37,7 @@ def compile_expectations(scenario: Scenario) -> None:
         for key in "where", "must":
             if (text := getattr(item, key)) is not None:
                 with written_at(scenario.place.at("expect", index, key), key):
-                    compile_condition(record_scope() if item.records else call_scope(), text)
+                    check_compiles(text, record_scope if item.records else call_scope)
 
 
 class Expectations:
@@ -48,9 +48,7 @@ class Expectations:
         self.finished = batch.conversations.filter(pl.col("failure_kind").is_null())
         self.scenarios = {name: scenarios[name] for name in self.finished["scenario_id"].unique()}
         self.items = [item for scenario in self.scenarios.values() for item in scenario.expect]
-        self.seeds: dict[str, dict[str, str]] = defaultdict(dict)
-        for records, key, value in seeds.select("records", "key", "value").iter_rows():
-            self.seeds[records][key] = value
+        self.seeds = seeds
         changes = _grouped(batch.changes, "seq", "records", "key", "before", "after")
         self.endings = defaultdict(tuple, {c: ending(rows) for c, rows in changes.items()})
         # Trials of a scenario mostly end alike.
@@ -138,8 +136,8 @@ class Expectations:
 
     @cached_property
     def _parsed_seeds(self) -> dict[str, dict[str, Any]]:
-        names = [*self.spec.config.records, *self.seeds]
-        return {name: {key: json.loads(value) for key, value in self.seeds[name].items()} for name in names}
+        tables = {name: self.seeds.filter(records=name) for name in self.seeds["records"].unique()}
+        return {name: dict(zip(own["key"], map(from_json, own["value"]), strict=True)) for name, own in tables.items()}
 
     @cached_property
     def _tables(self) -> dict[str, RecordMatches]:
@@ -150,7 +148,7 @@ class Expectations:
         return {
             name: RecordMatches(
                 self.batch.connection,
-                self.seeds[name],
+                self.seeds.filter(records=name),
                 states(name),
                 [item for item in self.items if item.records == name],
                 self.batch.run["now"],
@@ -177,9 +175,13 @@ class Expectations:
         return _grouped(self._successes.join(distinct, on=COLUMNS, nulls_equal=True), "tool", "index")
 
     @cached_property
-    def _call_matches(self) -> dict[Test, dict[int, Match]]:
-        tests = list({Test(item.where) for item in self.items if item.calls and item.where})
-        return match(self.batch.connection, self._distinct_calls, tests, call_scope)
+    def _call_matches(self) -> Matches:
+        wanted: dict[Test, set[int]] = defaultdict(set)
+        for c, name in self.finished.select("c", "scenario_id").iter_rows():
+            for item in self.scenarios[name].expect:
+                if item.calls and item.where is not None:
+                    wanted[Test(item.where)].update(index for tool, index in self._calls[c] if tool in item.calls)
+        return match_calls(self.batch.connection, self._distinct_calls, wanted)
 
 
 def _grouped(frame: pl.DataFrame, *columns: str) -> dict[int, list[Any]]:

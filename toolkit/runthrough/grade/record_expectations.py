@@ -11,7 +11,8 @@ import polars as pl
 from runthrough.conditions.parse import names_in
 from runthrough.errors import did_you_mean
 from runthrough.grade.endings import Touched, parsed, show
-from runthrough.grade.matching import Match, Test, match, record_scope
+from runthrough.grade.matching import Match, Test, match_records
+from runthrough.rehearse.values import from_json
 from runthrough.spec.expectations import Expectation
 from runthrough.spec.keys import key_label
 
@@ -33,17 +34,18 @@ class RecordMatches:
     def __init__(
         self,
         connection: duckdb.DuckDBPyConnection,
-        seeds: dict[str, str],
+        seeds: pl.DataFrame,
         states: Iterable[str],
         items: Sequence[Expectation],
         now: datetime,
     ) -> None:
-        self.seeds = {key: index for index, key in enumerate(seeds)}
-        self.keys = list(seeds)
+        self.keys = seeds["key"].to_list()
+        self.seeds = {key: index for index, key in enumerate(self.keys)}
         self.states = {state: index for index, state in enumerate(dict.fromkeys(states), len(seeds))}
-        rows = pl.DataFrame({"record": [*seeds.values(), *self.states]}, {"record": pl.String}).with_columns(now=now)
-        self.matches = match(connection, rows, list({Test(item.where, item.must) for item in items}), record_scope)
-        self.fields = {field for record in seeds.values() for field in parsed(record)}
+        rows = pl.concat([seeds["value"], pl.Series(list(self.states), dtype=pl.String)]).to_frame("record")
+        tests = (Test(item.where, item.must) for item in items)
+        self.matches = match_records(connection, rows.with_columns(now=now), tests)
+        self.fields: set[str] = set().union(*map(from_json, seeds["value"]))
         self._seeded = cache(self._tally_seeds)
 
     def verdict(self, item: Expectation, touched: Sequence[Touched]) -> Verdict:

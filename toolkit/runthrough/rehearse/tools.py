@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
@@ -162,6 +162,7 @@ def _declared(declared: DeclaredTool, spec: Spec) -> Tool:
     )
 
 
+@lru_cache(maxsize=4096)
 def _typed(name: str, function: Callable[..., Any]) -> Tool:
     try:
         typed = Tool.of(name, function)

@@ -71,6 +71,13 @@ class Table:
         """Rows as a frame of this table. Columns that a row lacks are null."""
         return pl.DataFrame(list(rows), schema=self.dtypes)
 
+    def read(self, files: list[Path], *columns: str) -> pl.DataFrame:
+        """These files' rows, in order: these columns, or all. One read of many files costs less than a read of each."""
+        if not files:
+            return self.frame().select(columns or pl.all())
+        rows = pl.scan_parquet(files, glob=False, schema=self.dtypes, missing_columns="insert", extra_columns="ignore")
+        return rows.select(columns or pl.all()).collect()
+
     def write(self, frame: pl.DataFrame, file: Path) -> None:
         """Validate and write. Optional columns that the frame lacks are null."""
         lacking = [pl.lit(None).alias(name) for name in self.columns if name not in frame.columns]
