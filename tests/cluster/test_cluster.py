@@ -201,7 +201,7 @@ def test_this_machines_key_is_not_lent_to_workers(suite, cluster, models, monkey
 def test_without_dask_the_message_says_what_to_install(suite, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     finished = cli(suite(1), "run", "--agent", "noop", "--cluster", "local")
-    assert finished.code == 2 and "runthrough[cluster]" in finished.err
+    assert finished.code == 2 and ".[cluster]" in finished.err
 
 
 def test_one_machine_never_imports_dask_and_local_needs_no_main_guard(suite):

@@ -47,7 +47,7 @@ def test_a_query_names_the_damaged_file_of_any_table(project, damage):
     tables = set(project.sql("show tables")["name"])
     files = [file for file in project.store.path.rglob("*.parquet") if file.stem in tables]
     assert {file.stem for file in files} >= {"runs", "conversations", "events", "checks", "scores", "results", "edits"}
-    for file in (file for file in files if damage is not remove or file.stem != "edits"):
+    for file in files:
         aside = file.rename(file.with_suffix(".aside"))
         damage(type(file)(shutil.copyfile(aside, file)))
         with pytest.raises(rt.InputError, match=r"is (damaged|missing)") as refusal:
@@ -84,3 +84,11 @@ def test_data_of_a_later_format_is_refused(cli, project, monkeypatch):
     for command in *COMMANDS, ["sql", "from runs"]:
         finished = cli(project, *command)
         assert (finished.code, "has data format 2" in finished.err) == (2, True), command
+
+
+@pytest.mark.parametrize("command", [["regrade"], ["coverage"], ["sql", "from events"]])
+def test_a_part_that_is_gone_is_named(cli, project, command):
+    run = project.run().folder
+    shutil.rmtree(run.parts()[-1].path)
+    finished = cli(project, *command)
+    assert finished.code == 2 and str(run.path / "parts") in finished.err

@@ -216,9 +216,9 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         self._settle()
         if name is not None:
             return Run(self, self.store.run(name))
-        if not (runs := self.store.runs()):
+        if not self.store.folders():
             raise InputError("the project has no runs yet. Rehearse an agent (runthrough run) or import traces first.")
-        if not (runs := [run for run in runs if not run.info["careless"]]):
+        if not (runs := self.store.real_runs()):
             raise InputError("the project has only careless runs. Name one with --run, or rehearse the real agent.")
         return Run(self, [*runs, *(run for run in runs if run.info["origin"] == "rehearsal")][-1])
 

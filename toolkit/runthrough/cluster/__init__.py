@@ -33,7 +33,7 @@ def machines(cluster: str | None, spec: Spec, store: Store, budget: float | None
         yield Machines(Door(spec.config.models, budget))
         return
     if find_spec("distributed") is None:
-        raise InputError("--cluster needs dask, which is not installed. Install it: pip install 'runthrough[cluster]'")
+        raise InputError("--cluster needs dask. Install it from runthrough's clone: pip install '.[cluster]'")
     from runthrough.cluster.doors import ClusterDoor
     from runthrough.cluster.grading import WorkerGraders
     from runthrough.cluster.importing import read_on

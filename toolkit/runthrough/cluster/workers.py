@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 SECONDS_TO_CONNECT = 10
 SECONDS_WITHOUT_WORKERS = 60
-_SAME_EVERYWHERE = "Install the same runthrough[cluster] on the scheduler and on every worker."
+_SAME_EVERYWHERE = "Install the same runthrough, with its cluster extra, on the scheduler and on every worker."
 
 
 @contextmanager

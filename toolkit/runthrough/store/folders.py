@@ -25,6 +25,7 @@ import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.store.checksums import is_intact
+from runthrough.store.grade_tables import GRADINGS
 from runthrough.store.run_tables import RUNS
 from runthrough.store.table import FORMAT_VERSION, Table
 
@@ -84,7 +85,12 @@ class RunFolder(Folder):
         return str(self.info["run_id"])
 
     def parts(self) -> list[Folder]:
-        return [Folder(path) for path in visible_folders(self.path / "parts")]
+        """Refused if there are fewer than were graded. The grading is read first, since a writer only adds parts."""
+        graded = grading.read(GRADINGS, "parts").item() if (grading := self.grading()) else 0
+        if len(paths := visible_folders(self.path / "parts")) < graded:
+            missing = f"{self.path / 'parts'} has {len(paths)} of its {graded} folders"
+            raise InputError(f"{missing}. Restore the rest, or remove the run that they belong to.")
+        return list(map(Folder, paths))
 
     def grading(self) -> Folder | None:
         """The latest grading, if it has had one."""
@@ -92,9 +98,9 @@ class RunFolder(Folder):
         return Folder(gradings[-1]) if gradings else None
 
     def files(self, table: Table) -> list[Path]:
-        """The table's current files: the run's own, its parts' and its latest grading's."""
-        inner = [*self.parts(), *filter(None, [self.grading()])]
-        return super().files(table) or [file for folder in inner for file in folder.files(table)]
+        """The table's current files: the run's own, else its latest grading's, else its parts'."""
+        found = super().files(table) or (grading.files(table) if (grading := self.grading()) else [])
+        return found or [file for part in self.parts() for file in part.files(table)]
 
     def new_part(self) -> AbstractContextManager[Folder]:
         return new_folder(self.path / "parts")
@@ -121,6 +127,13 @@ class Store:
     def runs(self) -> list[RunFolder]:
         """Every run, oldest first."""
         return sorted(self.folders(), key=lambda run: run.info["started_at"])
+
+    def real_runs(self) -> list[RunFolder]:
+        """Those that are not careless, oldest first."""
+        return [run for run in self.runs() if not run.info["careless"]]
+
+    def real_rehearsals(self) -> list[RunFolder]:
+        return [run for run in self.real_runs() if run.info["origin"] == "rehearsal"]
 
     def run(self, run_id: str) -> RunFolder:
         paths = {path.name: path for path in visible_folders(self.path / "runs")}

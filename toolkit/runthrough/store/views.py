@@ -28,7 +28,7 @@ order by rules.run_id, rules.position
 """
 _DERIVED = {"rule_coverage": RULE_COVERAGE}
 _RARE = re.compile(r"\b(INTERVAL|UNION|VARIANT|BIGNUM|BIT)\b(?![ '\"])")
-_EVERY_TABLE = re.compile(r"(?i)\b(show|information_schema|duckdb_\w+|query_table)\b")
+_EVERY_TABLE = re.compile(r"(?i)(^|[;(])\s*show\b|\b(information_schema|duckdb_\w+|query_table)\b")
 
 Computed = Mapping[str, Callable[[], pl.DataFrame]]
 """Tables that are worked out, not stored, and only if a query names them."""

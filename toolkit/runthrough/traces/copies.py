@@ -15,6 +15,7 @@ import polars as pl
 from runthrough.store.folders import RunFolder
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
 from runthrough.store.table import Table
+from runthrough.store.views import Stream
 
 _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -169,7 +170,8 @@ def _add_marks(db: duckdb.DuckDBPyConnection) -> bool:
     query = "select conversation_id, metadata from conversations semi join suspects using (conversation_id)"
     rows = [(conversation_id, *_marks(metadata)) for conversation_id, metadata in db.sql(query).fetchall()]
     if rows:
-        db.register("more_marks", pl.DataFrame(rows, schema=["id", "owner", "settled", "changing"], orient="row"))
+        marks = pl.DataFrame(rows, schema=["id", "owner", "settled", "changing"], orient="row")
+        db.register("more_marks", Stream(marks))
         db.execute("insert into marks from more_marks")
     return bool(rows)
 

@@ -81,7 +81,7 @@ class Drafting(Verbs):
         from runthrough.author.audit.rehearsed import Rehearsed
 
         project = self._project
-        runs = [run for run in project.store.runs() if run.info["origin"] == "rehearsal" and not run.info["careless"]]
+        runs = project.store.real_rehearsals()
         if not (runs := [run for run in runs if run.info["agent"] not in ("noop", "reference")]):
             return None
         try:

@@ -31,9 +31,7 @@ class Proving(Verbs):
         project, spec = self._project, self._project.spec
         check_rules(spec, production=False)
         check_scenarios(spec)
-        rehearsed = any(
-            each.info["origin"] == "rehearsal" and not each.info["careless"] for each in project.store.runs()
-        )
+        rehearsed = project.store.real_rehearsals()
         source = self._rehearsal(run).folder if run is not None or rehearsed else None
         folder = probe(spec, project.store, name=name, run=source, only_its_scenarios=run is not None)
         return Probe(project.store, folder)

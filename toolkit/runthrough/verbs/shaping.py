@@ -106,4 +106,12 @@ class Shaping(Verbs):
         return named(self.fixes(run).frame, [fixes] if isinstance(fixes, str | int) else fixes)
 
     def _tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
-        return super()._tables() | {"fixes": lambda: self.fixes().frame, "gaps": lambda: self.fixes().gaps}
+        return super()._tables() | {"fixes": lambda: self._plan_tables()[0], "gaps": lambda: self._plan_tables()[1]}
+
+    def _plan_tables(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        from runthrough.analyze import fixes, fixes_gaps
+
+        if not self._project.store.real_runs():
+            return pl.DataFrame(schema=fixes.COLUMNS), pl.DataFrame(schema=fixes_gaps.COLUMNS)
+        plan = self.fixes()
+        return plan.frame, plan.gaps

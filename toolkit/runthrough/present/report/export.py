@@ -53,7 +53,7 @@ def write_report(template: Template, report: EngineerReport | Report, file: Path
     if file.suffix.lower() == ".pdf":
         from runthrough.present.report.pdf import as_pdf
 
-        write_text(file, as_pdf(page))
+        write_text(file.resolve(), as_pdf(page))
     else:
-        write_text(file, page)
+        write_text(file.resolve(), page)
     return file
