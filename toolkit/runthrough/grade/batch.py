@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from typing import Any
 
 import duckdb
@@ -103,7 +102,7 @@ class Batch:
     def events_of(self, targets: Sequence[str]) -> pl.DataFrame:
         """The events of these tools, `caller`, `agent` or `END`."""
         if (name := view_of(targets)) not in self._views:
-            self._views[name] = self._ends() if END in targets else self.events.filter(self._is_of(targets))
+            self._views[name] = self._ends() if END in targets else self._of(targets)
         return self._views[name]
 
     def provide(self, targets: Sequence[str], said: Sequence[str] = ()) -> None:
@@ -145,16 +144,18 @@ class Batch:
         return {c: (end - length, end) for length, c, end in runs.iter_rows()}
 
     @cached_property
-    def _is_call(self) -> pl.Series:
-        return self.events["kind"].is_in(["tool_call", "tool_result"])
+    def _calls(self) -> dict[tuple[str | None, ...], pl.DataFrame]:
+        """By tool."""
+        calls = self.events.filter((self.events["kind"] == "tool_call") | (self.events["kind"] == "tool_result"))
+        return calls.partition_by("tool", as_dict=True)
 
-    def _is_of(self, targets: Sequence[str]) -> pl.Series:
-        speakers = [target for target in targets if target in ("caller", "agent")]
-        masks = [self.events["kind"] == speaker for speaker in speakers]
-        if len(speakers) < len(targets):
+    def _of(self, targets: Sequence[str]) -> pl.DataFrame:
+        speakers = {target for target in targets if target in ("caller", "agent")}
+        found = [self.events.filter(self.events["kind"] == speaker) for speaker in speakers]
+        if tools := set(targets) - speakers:
             # A call or result with no name could be of any tool.
-            masks.append(self._is_call & self.events["tool"].is_in(targets).fill_null(True))
-        return reduce(or_, masks)
+            found += [self._calls[tool,] for tool in (*tools, None) if (tool,) in self._calls]
+        return found[0] if len(found) == 1 else pl.concat([self.events.clear(), *found]).sort("row")
 
     def _ends(self) -> pl.DataFrame:
         last = self.events.filter(pl.col("c").ne_missing(pl.col("c").shift(-1)))

@@ -1,5 +1,6 @@
 """The `record` binding: from the world in a rehearsal, as last shown to the agent in a trace."""
 
+import json
 import re
 from collections.abc import Sequence
 
@@ -133,11 +134,16 @@ def _shown(batch: Batch, records: Records, sites: Sequence[Sequence[str]]) -> pl
     )
     keys = ", ".join(f"{sql} as _own{n}" for n, sql in enumerate(own))
     key = " || chr(31) || ".join(f"coalesce(rt_id(_own{n}), rt_id({sql}))" for n, sql in enumerate(argued))
-    pairs = ", ".join(f"{literal(field)}, {sql}" for field, sql in zip(records.key, argued, strict=True))
+    # A record that lacks its key takes it from the call. Written in as text, it spares parsing the record again.
+    lacking = ", ".join(
+        f"case when _own{n} is null then {literal(json.dumps(field) + ':')} || {sql} end"
+        for n, (field, sql) in enumerate(zip(records.key, argued, strict=True))
+    )
+    rest = r"case when regexp_matches(_record, '^\{\s*\}') then '}' else ',' || _record[2:] end"
     lacks_key = " or ".join(f"_own{n} is null" for n in range(len(own)))
     versions = batch.query(
         f"select c as _c, {key} as _key, _position, _row, "
-        f"case when {lacks_key} then json_merge_patch(json_object({pairs}), _record)::varchar "
+        f"case when {lacks_key} then '{{' || nullif(concat_ws(',', {lacking}), '') || {rest} "
         f"when _row is null then _record end as _record "
         f"from (select *, {keys} from ({' union all '.join(shown)}) where starts_with(_record, '{{'))"
     )

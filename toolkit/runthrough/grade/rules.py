@@ -80,7 +80,8 @@ class CompiledRules:
         for position, query in enumerate(self.queries):
             unscored = batch.conversations.join(left_out.filter(position=position), on="scenario_id", how="semi")
             found = self._check(query, batch, judge, ~pl.col("c").is_in(unscored["c"].implode()))
-            frames.append(found.sort("c", "seq").with_columns(position=pl.lit(position, pl.UInt32)))
+            in_order = found.sort(pl.col("c").cast(pl.Int64) * 2**32 + pl.col("seq"))  # quicker than by two columns
+            frames.append(in_order.with_columns(position=pl.lit(position, pl.UInt32)))
         return pl.concat(frames)
 
     def _check(self, query: RuleQuery, batch: Batch, judge: Decider, scored: pl.Expr) -> pl.DataFrame:

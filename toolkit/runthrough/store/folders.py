@@ -48,8 +48,7 @@ class Folder:
             names = (self.path / _LISTING).read_text(encoding="utf-8", errors="replace").split()
         except FileNotFoundError:  # it is still being built
             names = []
-        every = {*names, *(file.name for file in self.path.glob(f"{table.name}*.parquet"))}
-        stems = (name.removesuffix(".parquet") for name in every)
+        stems = (name.removesuffix(".parquet") for name in {*names, *_listed(self.path)} if name.endswith(".parquet"))
         return [f"{stem}.parquet" for stem in sorted(stems) if stem.partition("-")[0] == table.name]
 
     def write(self, table: Table, frame: pl.DataFrame) -> None:
@@ -168,7 +167,15 @@ def _name_taken(name: str) -> InputError:
 
 
 def visible_folders(parent: Path) -> list[Path]:
-    return sorted(path for path in parent.glob("[!.]*") if path.is_dir())
+    paths = (parent / name for name in sorted(_listed(parent)) if not name.startswith("."))
+    return [path for path in paths if path.is_dir()]
+
+
+def _listed(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208  a query lists every part of every run, and pathlib is slow at it
+    except FileNotFoundError:
+        return []
 
 
 @contextmanager

@@ -1,8 +1,10 @@
 """SQL over a project's tables. Each is a view of its current rows."""
 
 import glob
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -55,18 +57,36 @@ def query(
         if table.name in named
     }
     files[REPLACED] = [file for run in every for file in run.files(REPLACED)]
-    with duckdb.connect(config={"autoinstall_known_extensions": False, "temp_directory": str(store.spill)}) as db:
-        try:
+    try:
+        with _connection(store, sql) as db:
             db.execute("set enable_progress_bar = false; set Calendar = 'gregorian'; set TimeZone = ?", [timezone])
             _create_views(db, files)
             for name in named & computed.keys():
                 db.register(name, Stream(computed[name]()))
             for name in named & _DERIVED.keys():
-                db.execute(f"create view {name} as {_DERIVED[name]}")
+                db.execute(f"create temp view {name} as {_DERIVED[name]}")
             rows = db.sql(sql, params=params)
             return pl.DataFrame() if rows is None else pl.DataFrame(_plain(rows))
-        except (duckdb.Error, pl.exceptions.ComputeError) as error:
-            raise _explained(error, names) from None
+    except (duckdb.Error, pl.exceptions.ComputeError) as error:
+        raise _explained(error, names) from None
+
+
+def _connection(store: Store, sql: str) -> duckdb.DuckDBPyConnection:
+    """Opening a database takes longer than most queries, so those that can leave nothing behind share one."""
+    shared = _shared(store.path, os.getpid()).cursor()
+    if all(statement.type == duckdb.StatementType.SELECT for statement in shared.extract_statements(sql)):
+        return shared
+    return _open(store)
+
+
+@lru_cache(maxsize=2)
+def _shared(path: Path, process: int) -> duckdb.DuckDBPyConnection:
+    return _open(Store(path))
+
+
+def _open(store: Store) -> duckdb.DuckDBPyConnection:
+    settings = {"autoinstall_known_extensions": False, "enable_external_file_cache": False}
+    return duckdb.connect(config={**settings, "temp_directory": str(store.spill)})
 
 
 class Stream:
@@ -95,7 +115,7 @@ def _create_views(db: duckdb.DuckDBPyConnection, files: dict[Table, list[Path]])
         rows = stored(table)
         if replaced is not None and "conversation_id" in table.columns:
             rows = rows.join(replaced, "conversation_id", how="anti")
-        rows.create_view(table.name)
+        db.register(table.name, rows)
 
 
 def _plain(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:

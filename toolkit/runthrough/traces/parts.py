@@ -36,7 +36,7 @@ class PartWriter:
         self.count = 0
         self._rows: list[tuple[Any, ...]] = []
         self._events: list[Event] = []
-        self._ids: list[str] = []
+        self._lengths: list[int] = []
         self._frames: list[tuple[pl.DataFrame, pl.DataFrame]] = []
         self._held = (0, 0, 0.0)
 
@@ -56,7 +56,7 @@ class PartWriter:
         self.count += 1
         self._rows.append(row)
         self._events += events
-        self._ids += [row[0]] * len(events)
+        self._lengths.append(len(events))
         if len(self._events) >= _BATCH_EVENTS or len(self._rows) >= MAX_CONVERSATIONS // 20:
             self._convert()
 
@@ -85,8 +85,9 @@ class PartWriter:
         if not self._rows:
             return
         conversations = _frame(CONVERSATIONS, dict(zip(_COLUMNS, zip(*self._rows, strict=True), strict=True)))
-        events = _frame(EVENTS, {"conversation_id": self._ids, **_columns(self._events)})
-        self._rows, self._events, self._ids = [], [], []
+        ids = conversations["conversation_id"].repeat_by(pl.Series(self._lengths)).explode()
+        events = _frame(EVENTS, _columns(self._events)).insert_column(0, ids)
+        self._rows, self._events, self._lengths = [], [], []
         self._hold(conversations, events)
 
     def _hold(self, conversations: pl.DataFrame, events: pl.DataFrame) -> None:
