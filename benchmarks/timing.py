@@ -23,12 +23,12 @@ class Timing(NamedTuple):
         return f"{self.cpu:6.2f} s CPU  {self.wall:6.2f} s wall  {self.megabytes:5.0f} MB"
 
 
-def timed(command: list, folder: Path) -> Timing:
+def timed(command: list, folder: Path, exits: tuple[int, ...] = (0,)) -> Timing:
     started = time.perf_counter()
     with subprocess.Popen(command, cwd=folder, env=_ENVIRONMENT, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, used = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) not in exits:
         sys.exit(f"{command} failed:\n{output}")
     return Timing(used.ru_utime + used.ru_stime, time.perf_counter() - started, used.ru_maxrss / 1024, output)
 

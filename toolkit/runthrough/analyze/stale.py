@@ -145,7 +145,7 @@ class Differences:
         for name in self.today.keys() & self.planned.keys():
             fixture = self.lineup.versions.fixture(self.today[name])
             if (world := fixture.id if fixture else None) not in today:
-                today[world] = digest(fixture.seeds if fixture else self.spec.seeds)
+                today[world] = digest(fixture.seeds) if fixture else self._own_records
             if today[world] != then[self.planned[name]["fixture"]]:
                 found.add(name)
         return found
@@ -204,8 +204,12 @@ class Differences:
         """Publishing gives a clock to a version whose project has none, which is no reason to play it again."""
         row = self.planned.get(version.id)
         if row and not self.spec.config.now and (row["version_hash"], row["fixture"]) == (version.hash, None):
-            return replace(version, frozen=None) if digest(self.spec.seeds) == self.hashes["records"] else version
+            return replace(version, frozen=None) if self._own_records == self.hashes["records"] else version
         return version
+
+    @cached_property
+    def _own_records(self) -> str:
+        return digest(self.spec.seeds)
 
     @cached_property
     def _fixtures(self) -> dict[Any, Any]:

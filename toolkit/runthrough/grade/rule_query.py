@@ -13,6 +13,7 @@ from runthrough.conditions.parse import ConditionError, literal, size_written_ou
 from runthrough.conditions.terms import Term
 from runthrough.errors import did_you_mean
 from runthrough.grade.batch import Batch
+from runthrough.grade.check import FOUND
 from runthrough.grade.event_bindings import bind_events
 from runthrough.grade.event_names import NAMES
 from runthrough.grade.record_bindings import bind_record
@@ -69,12 +70,22 @@ class RuleQuery:
         )
 
     def run(self, batch: Batch, answers: pl.DataFrame | None = None) -> pl.DataFrame:
+        if batch.events_of(self.scope.sites).is_empty():  # planning costs as much for no rows as for many
+            return FOUND.to_frame()
+        self._provide(batch, answers)
+        return batch.query(self.sql)
+
+    def bind(self, batch: Batch) -> None:
+        """Have DuckDB refuse the query if it is going to."""
+        self._provide(batch, None)
+        batch.connection.sql(self.sql)
+
+    def _provide(self, batch: Batch, answers: pl.DataFrame | None) -> None:
         for targets in self.scope.targets:
             batch.provide(targets, self.scope.said)
         if self.scope.with_context:
             batch.register(CONTEXTS, batch.contexts.to_frame("context").with_row_index("c"))
         batch.register(ANSWERS, _NO_ANSWERS if answers is None else answers)
-        return batch.query(self.sql)
 
     def _bind(self, name: str, binding: Binding) -> Term:
         scope = self.scope

@@ -1,6 +1,7 @@
 """A project's rules, compiled once and then run on batch after batch."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Protocol
 
 import duckdb
@@ -68,7 +69,8 @@ class CompiledRules:
             batch = Batch(connection, self.spec.config, {"origin": "rehearsal", "now": None})
             self._provide_records(batch)
             for query in self.queries:
-                self._run(query, batch)
+                with _refusing(query.rule):
+                    query.bind(batch)
 
     def check(self, batch: Batch, judge: Decider, left_out: pl.DataFrame) -> pl.DataFrame:
         """Every check of the batch: `FOUND` with the rule's `position`, in order of rule, conversation and event.
@@ -103,8 +105,13 @@ class CompiledRules:
 
     @staticmethod
     def _run(query: RuleQuery, batch: Batch, answers: pl.DataFrame | None = None) -> pl.DataFrame:
-        try:
+        with _refusing(query.rule):
             return query.run(batch, answers).cast(FOUND)
-        except (duckdb.BinderException, duckdb.ParserException) as error:
-            problem = str(error).splitlines()[0]
-            raise query.rule.place.at("must").error(f"DuckDB cannot run this rule: {problem}") from None
+
+
+@contextmanager
+def _refusing(rule: Rule) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.BinderException, duckdb.ParserException) as error:
+        raise rule.place.at("must").error(f"DuckDB cannot run this rule: {str(error).splitlines()[0]}") from None

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _WORDS = {word: n for n, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())}
@@ -46,13 +47,30 @@ def as_number(value: object) -> Decimal | None:
     return abs(Decimal(re.sub(r"[$€£,\s]", "", text))) if _NUMBER.fullmatch(text) else None
 
 
+class Values:
+    """Values to look for in text after text. A text gives one only whole: 1215 is in "$1,215.00", not in "912150"."""
+
+    def __init__(self, values: Iterable[Any]) -> None:
+        self._values = list(values)
+        self._by_number: dict[Decimal, list[int]] = {}
+        self._patterns: list[tuple[int, re.Pattern[str]]] = []
+        for index, value in enumerate(self._values):
+            if (number := as_number(value)) is not None:
+                self._by_number.setdefault(number, []).append(index)
+            # Long numbers are also read out in groups, as account and phone numbers are.
+            if number is None or len(str(value)) > 6:
+                self._patterns.append((index, _pattern(str(value))))
+
+    def given_in(self, text: str) -> list[Any]:
+        """In their own order."""
+        numbers, folded = _numbers(text) if self._by_number else (), fold(text) if self._patterns else ""
+        found = {index for number in numbers for index in self._by_number.get(number, ())}
+        found.update(index for index, pattern in self._patterns if pattern.search(folded))
+        return [self._values[index] for index in sorted(found)]
+
+
 def gives(text: str, value: object) -> bool:
-    """Whether the text gives the value as a whole: 1215 is in "$1,215.00" and not in "912150"."""
-    number = as_number(value)
-    if number is not None and number in _numbers(text):
-        return True
-    # Long numbers are also read out in groups, as account and phone numbers are.
-    return (number is None or len(str(value)) > 6) and bool(_pattern(str(value)).search(fold(text)))
+    return bool(Values([value]).given_in(text))
 
 
 def says(text: str, phrase: str) -> bool:

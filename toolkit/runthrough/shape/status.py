@@ -28,7 +28,6 @@ from runthrough.store.grade_tables import GRADINGS, RULES, SCORES
 from runthrough.store.probe_tables import is_injected
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, RUNS, USAGE
 from runthrough.verify.validation import check_lineup
-from runthrough.verify.wiring import check_rules
 
 REDONE = ("regrade", "replay")
 """The actions that `redo` takes. `generate` and `mend` are the user's to take."""
@@ -78,7 +77,7 @@ def _kind(run: RunFolder) -> tuple[object, ...]:
 
 
 class Stale:
-    """What is stale in one run. With `again`, all of a rehearsal is.
+    """What is stale in one run. With `again`, all of a rehearsal is. The rules must have been checked.
 
     A rehearsal that can no longer be played is refused, unless it is `aside`: then it must not hold up the others.
     """
@@ -87,7 +86,6 @@ class Stale:
         self.spec, self.store, self.run, self.again, self._aside = spec, store, run, again, aside
         self.production = run.info["origin"] == "production"
         self._judge, self._judge_is_paid = judge_of(spec, run)
-        check_rules(spec, production=self.production)
 
     @cached_property
     def rows(self) -> list[Row]:

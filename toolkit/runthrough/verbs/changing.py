@@ -133,6 +133,7 @@ class Changing(Verbs):
         from runthrough.rehearse.journal import recover
         from runthrough.shape.status import Stale, current_runs
         from runthrough.store.probe_tables import is_injected
+        from runthrough.verify.wiring import check_rules
 
         project = self._project
         spec, store = project.spec, project.store
@@ -143,6 +144,8 @@ class Changing(Verbs):
             folders = [project.run().folder] if again else current_runs(store)
         if again and (folders[0].info["origin"] == "production" or is_injected(folders[0])):
             raise InputError(f'no agent played "{folders[0].run_id}", so it cannot be run again. Name a rehearsal.')
+        for origin in {each.info["origin"] for each in folders}:
+            check_rules(spec, production=origin == "production")
         rehearsals = [each for each in folders if each.info["origin"] == "rehearsal"]
         main = max(rehearsals, key=lambda each: (not each.info["careless"], each.info["started_at"]), default=None)
         return [Stale(spec, store, folder, again=again, aside=folder is not main) for folder in folders]

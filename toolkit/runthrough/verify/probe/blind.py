@@ -9,7 +9,7 @@ from runthrough.verify.probe import edits
 from runthrough.verify.probe.mistake import Mistake, Original, inside
 from runthrough.verify.probe.values import Stock
 
-MOST_CALLS_A_TOOL, _MOST_ARGUMENTS = 25, 8
+MOST_CALLS_A_TOOL, _MOST_IN_ONE_CONVERSATION, _MOST_ARGUMENTS = 25, 3, 8
 
 
 def blind_mistakes(stock: Stock, originals: Iterable[tuple[Original, Played]]) -> Iterator[Mistake]:
@@ -18,10 +18,13 @@ def blind_mistakes(stock: Stock, originals: Iterable[tuple[Original, Played]]) -
     calls: Counter[str] = Counter()
     for original, played in originals:
         changing = {original.step_of(change.seq) for change in played.changes if change.seq >= 0}
+        here: Counter[str] = Counter()
         for at in original.results:
             tool = original.steps[at].tool
-            if (at in changing or not (tool in shows or only_reads(tool))) and calls[tool] < MOST_CALLS_A_TOOL:
+            has_room = calls[tool] < MOST_CALLS_A_TOOL and here[tool] < _MOST_IN_ONE_CONVERSATION
+            if has_room and (at in changing or not (tool in shows or only_reads(tool))):
                 calls[tool] += 1
+                here[tool] += 1
                 yield from (edits.dropped(original, [at]), edits.repeated(original, at))
                 yield from _altered(stock, original, at)
 
