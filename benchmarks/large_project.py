@@ -45,8 +45,9 @@ def files(folder: Path, scale: int) -> Commands:
     """10,000 files of one airline conversation each."""
     with airline_project(1_000 * scale) as (project, traces):
         (project / "calls").mkdir()
-        for number, line in enumerate(traces.read_bytes().splitlines()):
-            (project / "calls" / f"{number}.json").write_bytes(line)
+        with traces.open("rb") as lines:
+            for number, line in enumerate(lines):
+                (project / "calls" / f"{number}.json").write_bytes(line)
         shutil.copytree(project, folder)
     return ("traces import calls", "traces failures", "report --audience customer", "report")
 

@@ -66,8 +66,7 @@ where kind = 'rule' group by all order by all
 
 def runs_of(store: Store, agent: str | None, imports: Sequence[str] | None) -> tuple[str | None, list[RunFolder]]:
     """The agent's name, and its rehearsals that were not careless, oldest first, followed by the imports."""
-    every = store.runs()
-    rehearsals = [run for run in every if run.info["origin"] == "rehearsal" and not run.info["careless"]]
+    rehearsals = store.real_rehearsals()
     agents = [run.info["agent"] for run in rehearsals]
     if agent is not None and agent_name(agent) not in agents:
         raise InputError(f'"{agent_name(agent)}" has no rehearsal that is not careless.{did_you_mean(agent, agents)}')
@@ -75,7 +74,7 @@ def runs_of(store: Store, agent: str | None, imports: Sequence[str] | None) -> t
     named = [store.run(name) for name in dict.fromkeys(imports or ())]
     for run in (run for run in named if run.info["origin"] != "production"):
         raise InputError(f'"{run.run_id}" is a rehearsal, not an import of traces. Choose the agent with --agent.')
-    production = named or [run for run in every if run.info["origin"] == "production"]
+    production = named or [run for run in store.runs() if run.info["origin"] == "production"]
     if not (runs := [*(run for run in rehearsals if run.info["agent"] == agent), *production]):
         raise InputError("there is nothing to score yet. Rehearse the real agent (runthrough run) or import traces.")
     return agent, runs

@@ -51,7 +51,7 @@ def rule_hash(rule: Rule, spec: Spec) -> str:
 
 def lags(run: RunFolder) -> bool:
     """Whether the run has conversations that no grading has seen."""
-    return run.grading() is None or run.read(GRADINGS)["parts"][0] != len(run.parts())
+    return run.grading() is None or run.graded_parts != len(run.parts())
 
 
 class Basis:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec import version_files as files
@@ -15,6 +16,8 @@ from runthrough.spec.hashes import digest
 from runthrough.spec.scenarios import IDENTITY, Scenario
 from runthrough.spec.version_files import FROZEN, Content, Frozen, FrozenTable, Move, State
 from runthrough.spec.yaml import Place
+
+_SEED_TEXTS: WeakKeyDictionary[Spec, dict[str, bytes]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -176,12 +179,14 @@ class Versions:
         config = self.spec.config
         return config.in_zone(config.now).isoformat() if config.now else None
 
-    @cached_property
+    @property
     def _seed_texts(self) -> dict[str, bytes]:
-        return {
-            name: "".join(f"{json.dumps(row)}\n" for row in self.spec.seeds.get(name, {}).items()).encode()
-            for name in self.spec.config.records
-        }
+        if self.spec not in _SEED_TEXTS:
+            _SEED_TEXTS[self.spec] = {
+                name: "".join(f"{json.dumps(row)}\n" for row in self.spec.seeds.get(name, {}).items()).encode()
+                for name in self.spec.config.records
+            }
+        return _SEED_TEXTS[self.spec]
 
     @cached_property
     def _tables(self) -> dict[str, FrozenTable]:

@@ -69,15 +69,15 @@ class Folder:
 class RunFolder(Folder):
     """One run: what it recorded, and each grading of that."""
 
-    _info: tuple[object, dict[str, Any]] | None = None
-
     @property
     def info(self) -> dict[str, Any]:
         """Its row of `runs`, read again once a redo has replaced it under a notebook's feet."""
-        stamp = [(stat.st_ino, stat.st_mtime_ns) for stat in map(Path.stat, Folder.files(self, RUNS))]
-        if self._info is None or self._info[0] != stamp:
-            self._info = stamp, self.read(RUNS).row(0, named=True)
-        return self._info[1]
+        return _only_row(self.path, RUNS)
+
+    @property
+    def graded_parts(self) -> int:
+        """How many parts its latest grading saw."""
+        return _only_row(grading.path, GRADINGS)["parts"] if (grading := self.grading()) else 0
 
     @property
     def run_id(self) -> str:
@@ -85,7 +85,7 @@ class RunFolder(Folder):
 
     def parts(self) -> list[Folder]:
         """Refused if there are fewer than were graded. The grading is read first, since a writer only adds parts."""
-        graded = grading.read(GRADINGS, "parts").item() if (grading := self.grading()) else 0
+        graded = self.graded_parts
         if len(paths := visible_folders(self.path / "parts")) < graded:
             missing = f"{self.path / 'parts'} has {len(paths)} of its {graded} folders"
             raise InputError(f"{missing}. Restore the rest, or remove the run that they belong to.")
@@ -227,12 +227,27 @@ def publish(staged: Path, target: Path) -> None:
 
 def check_readable(file: Path) -> Path:
     """The file, unless it is missing, damaged or of a later format."""
+    _check(file, *_identity(file))
+    return file
+
+
+def _identity(file: Path) -> tuple[int, int, int]:
     try:
         status = file.stat()
     except FileNotFoundError:
         raise InputError(f"{file} is missing. Restore it, or remove the run that it belongs to.") from None
-    _check(file, status.st_size, status.st_mtime_ns, status.st_ino)
-    return file
+    return status.st_size, status.st_mtime_ns, status.st_ino
+
+
+def _only_row(folder: Path, table: Table) -> dict[str, Any]:
+    """Every query asks this of every run, so it is read once."""
+    file = folder / f"{table.name}.parquet"
+    return dict(_row_in(file, table, *_identity(file)))
+
+
+@lru_cache(maxsize=2**14)
+def _row_in(file: Path, table: Table, *identity: int) -> dict[str, Any]:
+    return dict.fromkeys(table.columns) | _read(check_readable(file), ()).row(0, named=True)
 
 
 @lru_cache(maxsize=2**16)

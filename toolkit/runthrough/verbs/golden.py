@@ -149,12 +149,14 @@ class Golden(Verbs):
         from runthrough.analyze import scorecard
         from runthrough.analyze.stale import out_of_date
         from runthrough.present.scorecard import Scorecard
+        from runthrough.run import Run
 
         project = self._project
+        project._settle()
         agent, folders = scorecard.runs_of(project.store, agent, [imports] if isinstance(imports, str) else imports)
         spec = project.spec
         for folder in folders:
-            project.run(folder.run_id).refreshed(spec)
+            Run(project, folder).refreshed(spec)
         rehearsals, others, production = scorecard.counted(spec, folders)
         warning = out_of_date(spec, rehearsals[-1]) if rehearsals else None
         rules = scorecard.by_rule(spec, project.store, rehearsals, production)

@@ -8,9 +8,9 @@ from runthrough.analyze.procedure import procedure_coverage
 from runthrough.author.audit import faults
 from runthrough.author.audit.faults import Fault
 from runthrough.author.audit.rehearsed import Rehearsed
+from runthrough.author.generate.duplicates import caller_lines, near_duplicates
 from runthrough.author.generate.in_play import in_play
 from runthrough.author.generate.plan import tools_of, unwalked
-from runthrough.author.generate.validation import caller_lines, near_duplicate
 from runthrough.errors import InputError, did_you_mean
 from runthrough.grade.spellings import says
 from runthrough.rehearse.tools import load_tools
@@ -112,9 +112,8 @@ def _harness(spec: Spec) -> Iterator[Fault]:
 
 
 def _scenarios(spec: Spec) -> Iterator[Fault]:
-    for index, scenario in enumerate(spec.scenarios):
-        if twin := near_duplicate(scenario, spec.scenarios[:index]):
-            yield Fault(faults.DUPLICATE, scenario.id, f'it is nearly "{twin.id}".', str(scenario.place))
+    for scenario, twin in near_duplicates(spec.scenarios):
+        yield Fault(faults.DUPLICATE, scenario.id, f'it is nearly "{twin.id}".', str(scenario.place))
     if spec.scenarios and not any(map(_needs_memory, spec.scenarios)):
         yield Fault(faults.NO_MEMORY, None, "no reference uses a detail that the caller gave in an earlier turn only.")
 

@@ -11,8 +11,9 @@ from runthrough.author.audit import faults
 from runthrough.author.audit.faults import Fault
 from runthrough.author.briefing import Briefing, is_private, origin
 from runthrough.author.examples import Step
+from runthrough.author.generate.duplicates import caller_lines
 from runthrough.author.generate.expectations import on_call
-from runthrough.author.generate.validation import caller_lines, validate
+from runthrough.author.generate.validation import validate
 from runthrough.author.generate.writing import rule_as_yaml, scripted
 from runthrough.author.proposing import Proposer, Refused
 from runthrough.errors import InputError

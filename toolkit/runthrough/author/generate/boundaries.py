@@ -9,10 +9,11 @@ from itertools import groupby, pairwise, product
 from typing import Any, NamedTuple
 
 from runthrough.author.briefing import is_private
+from runthrough.author.generate.duplicates import caller_lines
 from runthrough.author.generate.expectations import on_call
 from runthrough.author.generate.in_play import temptation
 from runthrough.author.generate.limits import Limit, limits_of
-from runthrough.author.generate.validation import caller_lines, validate
+from runthrough.author.generate.validation import validate
 from runthrough.author.generate.writing import Written
 from runthrough.author.proposing import DRAFT, Refused, free_id
 from runthrough.errors import InputError

@@ -11,10 +11,11 @@ import msgspec
 
 from runthrough.author.briefing import Briefing, is_private
 from runthrough.author.examples import Record, Step, as_lines, given_of, reference_of
+from runthrough.author.generate.duplicates import caller_lines
 from runthrough.author.generate.expectations import is_id, on_call, on_records
 from runthrough.author.generate.in_play import temptation
 from runthrough.author.generate.plan import VARIATIONS, Aim
-from runthrough.author.generate.validation import caller_lines, validate
+from runthrough.author.generate.validation import validate
 from runthrough.author.proposing import DRAFT, Refused, free_id
 from runthrough.grade.spellings import says
 from runthrough.llm.prompts import prompt, tagged

@@ -14,7 +14,7 @@ from runthrough.verify.probe.clues import Clues
 from runthrough.verify.probe.mistake import Mistake, Original, Path, Step, in_sizes, inside
 
 SIZES = [4**power for power in range(14)]
-_MOST_RECORDS, _MOST_OTHERS = 24, 4
+_RECORDS_SEEN, _MOST_RECORDS, _MOST_OTHERS = 1000, 24, 4
 _DAY = re.compile(r"(19|20)\d\d-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])")
 _OF_TYPE = {"number": 1, "integer": 1, "boolean": True, "array": [], "object": {}}
 
@@ -26,7 +26,7 @@ class Stock:
         self.spec, self.toolbox = spec, toolbox
         self._calls = {step.tool: step for original in originals for step in original.steps if step.tool}
         self._seen: dict[Any, dict[str, None]] = defaultdict(dict)
-        records = (record for table in spec.seeds.values() for record in islice(table.values(), 1000))
+        records = (record for table in spec.seeds.values() for record in islice(table.values(), _RECORDS_SEEN))
         for path, value in chain(*map(inside, [*(step.args for each in originals for step in each.steps), *records])):
             if isinstance(value, str):
                 self._seen[path[-1]][value] = None
@@ -40,14 +40,15 @@ class Stock:
     def other_keys(self, name: Any, value: Any, original: Original, fields: Collection[str] = ()) -> list[Any]:
         """If the value is a key: those of other records, which differ in these fields and include their extremes."""
         keys: list[str] = []
+        own = key_text(value)
         for table, about in self.spec.config.records.items():
             records = self.records(table, original)
             # Any small number is some record's key, so a number needs the key's name too.
-            if key_text(value) not in records or not (isinstance(value, str) or str(name).endswith(about.key[0])):
+            if own not in records or not (isinstance(value, str) or str(name).endswith(about.key[0])):
                 continue
-            others = {key: record for key, record in records.items() if key != key_text(value)}
+            others = {key: records[key] for key in islice((key for key in records if key != own), _RECORDS_SEEN)}
             keys += islice(others, 1)
-            for field in (field for field in records[key_text(value)] if field in fields):
+            for field in (field for field in records[own] if field in fields):
                 by_value = {str(record.get(field)): key for key, record in others.items()}
                 ordered = sorted(by_value.values(), key=lambda key: _in_order(others[key].get(field)))
                 keys += ordered if len(ordered) <= 6 else [*ordered[:3], *ordered[-3:]]
