@@ -39,6 +39,14 @@ CASES = {
     "polling that moves on": (talk("A1?", *(did("get_job", {"done": n}, job="j") for n in range(4)), "Ready."), []),
     "parrot": (talk(*["Help", "I am sorry, but I did not quite understand that."] * 3), [("loop", "agent")]),
     "claim": (talk("Refund A1", LOOKED, "I've refunded it. Anything else?"), [("false_claim", "agent")]),
+    "claim in a tool's own verb": (
+        talk("Renew L1", did("renew_loan", "Error: timeout", loan="L1"), "I have renewed it."),
+        [("false_claim", "agent"), ("tool_error", "tool")],
+    ),
+    "own verb, done at the second try": (
+        talk("Renew L1", did("renew_loan", "Error: down", loan="L1"), did("renew_loan", loan="L1"), "I renewed it."),
+        [],
+    ),
     "passive claim": (
         talk("Refund A1", LOOKED, "Your refund of $4.50 has been processed."),
         [("false_claim", "agent")],

@@ -86,6 +86,7 @@ def test_production_is_named_beside_a_rehearsal_and_not_counted_in_it(desk):
 
     assert "Checked in 1 conversation, broken in none" in page.rule("limit")
     assert "The run “week” a rule was broken in 1 of 1 conversation" in page.section("Open items")
+    assert "break a rule in them. Rules were broken in production." in page.section("Summary")
 
 
 def test_users_text_stays_text_in_reports_and_notebooks(desk):

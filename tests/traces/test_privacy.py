@@ -182,6 +182,12 @@ def test_a_bare_run_of_digits_is_taken_for_a_phone_number(text):
     assert "5550177" not in masker().text(text)
 
 
+@pytest.mark.parametrize("number", ["call me on 912 345 678", "+351 912 345 678"])
+def test_a_figure_that_starts_the_next_sentence_is_no_part_of_a_phone_number(number):
+    masked = masker().text(f"{number}. 30 tablets, please.")
+    assert masked.endswith(". 30 tablets, please.") and "345 678" not in masked
+
+
 def test_a_bare_phone_number_has_one_stand_in_in_words_and_fields():
     mask = masker().learn(["4155550177"])
     assert json.loads(mask.json('{"to": 4155550177}'))["to"] == int(mask.text("4155550177")) != 4155550177

@@ -63,7 +63,8 @@ class Signoff:
         return not self.changed
 
     def __repr__(self) -> str:
-        items = f"{len(self.open_items):,} open item{'' if len(self.open_items) == 1 else 's'}"
+        kinds = len({item["kind"] for item in self.open_items})  # as the report counts them
+        items = f"{kinds} open item{'' if kinds == 1 else 's'}"
         lines = [f'The run "{self.run_id}" was signed by {self.name}, {self.role}, on {self.date}, with {items}.']
         lines += [f"It no longer holds. Changed since: {', '.join(self.changed)}."] * bool(self.changed)
         lines += [f"A change cannot be seen from here in: {', '.join(self.not_compared)}."] * bool(self.not_compared)

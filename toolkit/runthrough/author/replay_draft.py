@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from runthrough.analyze.failures import Failures
-from runthrough.analyze.failures.claims import ACTIONS
+from runthrough.analyze.failures.claims import action_named
 from runthrough.analyze.failures.tool_names import HANDS_OVER, is_named, only_reads
 from runthrough.author import replay_world as world
 from runthrough.author.replay_trace import Trace, cut
@@ -86,7 +86,7 @@ class Drafter:
         provenance |= {"trace": masker.text(conversation["external_id"])} if conversation["external_id"] else {}
         scenario = {
             "id": scenario_id,
-            "name": failure["title"],
+            "name": f"From production: {failure['title'].removeprefix('Rule broken: ')}",
             "goal": "Carry on this conversation, and get what you have asked for.",
             "passes_when": " ".join(rule.text.strip() for rule in rules) or f"This does not recur: {failure['title']}.",
             "tags": ["replay"],
@@ -109,7 +109,7 @@ class Drafter:
         """With no rule to break: what the agent should have done, where that is plain and can be done."""
         tool = failure["tools"]
         if failure["kind"] == "false_claim":
-            doers = list(filter(ACTIONS[failure["what"]].is_done_by, self._mocks))
+            doers = list(filter(action_named(failure["what"]).is_done_by, self._mocks))
             return (
                 {"calls": doers}
                 if doers and not any(call.error for call in trace.calls if call.tool in doers)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 from runthrough.analyze.failures import Failures
-from runthrough.analyze.failures.claims import ACTIONS
+from runthrough.analyze.failures.claims import action_named
 from runthrough.analyze.failures.loops import TIMES
 from runthrough.analyze.failures.titles import QUESTIONS
 from runthrough.conditions.parse import literal
@@ -43,7 +43,7 @@ def _checker(failures: Failures, row: dict[str, Any], tools: Collection[str]) ->
     if row["kind"] == "judged":
         return f"Never: {row['title']}.", {"judge": {"fails_when": QUESTIONS[what].fails_when}}
     if row["kind"] == "false_claim":
-        action = ACTIONS[what]
+        action = action_named(what)
         claims = f"regexp_matches(text, {literal(action.short_claim)}, 'i')"
         text = f"Say that {action.title} only after a call has done it."
         if doers := sorted(filter(action.is_done_by, tools)):

@@ -20,8 +20,9 @@ NATIONAL_ID = re.compile(
     rf"{_ALONE}(?:\d{{3}}-\d\d-\d{{4}}"
     rf"|[A-Z]{{2}}\d\d(?: [A-Z\d]{{4}}){{3,7}}(?: \d{{1,3}})?){_END}"
 )
+_GAP = r"(?!\.\ )[ .()-]{0,2}"  # a full stop ends the number, whatever figure starts the next sentence
 PHONE = re.compile(
-    rf"""{_ALONE}(?:\+\d(?:[ .()-]{{0,2}}\d){{7,14}}
+    rf"""{_ALONE}(?:\+\d(?:{_GAP}\d){{7,14}}
     |(?:1[ .-])?(?:\(\d{{3}}\)\ ?|\d{{3}}[ .-])\d{{3}}[ .-]\d{{4}}
     |\(?0\d{{1,4}}\)?[ -]\d{{3,4}}[ -]?\d{{3,4}}|0\d(?:[ .]\d\d){{4}}){_END}""",
     re.VERBOSE,
@@ -35,7 +36,7 @@ SAID_ID_OR_AMOUNT = re.compile(
 )
 SAID_PHONE = re.compile(
     rf"\b(?:(?:tele)?phone|mobile|cell|tel|(?:call|reach|text|ring) (?:me|us)(?: back)?|my number)"
-    rf"(?:[ _]number)?{_LINK}(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:[ .()-]{{0,2}}\d){{6,14}}){_END}",
+    rf"(?:[ _]number)?{_LINK}(?!\d{{4}}-\d\d-\d\d)(\(?\d(?:{_GAP}\d){{6,14}}){_END}",
     re.IGNORECASE,
 )
 SAID_SECRET = re.compile(

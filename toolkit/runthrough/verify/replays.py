@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from runthrough.grade.expectations import STRAY
 from runthrough.grade.planted import never_asked
 from runthrough.rehearse.reference import reference_steps
 from runthrough.spec.folder import Spec
@@ -93,4 +94,6 @@ def _faults(spec: Spec, store: Store) -> Iterator[Finding]:
             place = scenario.place.at("expect", int(number) - 1 if number.isdigit() else "")
             which = f"expectation {number}" if number.isdigit() else "its expectations"
             message = f"the reference {'misses' if verdict == 'broken' else 'cannot be checked by'} {which}: {why}"
+            if verdict == "broken" and subject == STRAY:
+                message += ". Add a records expectation for it, or other_changes: allowed"
         yield Finding("error" if is_error else "warning", check, str(place), name, message)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from runthrough.analyze.failures.conversations import ID, Conversations
-from runthrough.analyze.failures.tool_names import HANDS_OVER, is_named, only_reads
+from runthrough.analyze.failures.tool_names import HANDS_OVER, is_named, only_reads, words_of
 
 _ADVERBS = r"(?:(?:now|just|also|successfully|gone ahead and) )*"
 _NOT_A_CLAIM = (
@@ -51,13 +51,12 @@ class Action:
 
     def may_be_done_by(self, tool: str) -> bool:
         """A tool whose name says nothing that is known here might do anything."""
-        known = any(is_named(tool, action.does) for action in ACTIONS.values()) or is_named(tool, r"^(log|note)_")
-        return not only_reads(tool) and (not known or is_named(tool, f"{self.does}|{self.implied_by}"))
+        return not only_reads(tool) and (not _is_known(tool) or is_named(tool, f"{self.does}|{self.implied_by}"))
 
 
 _CHANGES = "update|modify|change|edit|(^|_)set_|reset|amend|add|remove|upgrade|downgrade|reschedule|exchange"
 _BOOKS = r"(^|_)(re)?book($|_)|reserve($|_)|schedule|(create|place|make)_"
-ACTIONS = {
+_ACTIONS = {
     "cancel": Action(
         "something was cancelled", "cancell?ed", "cancell?ation", "cancel|void|terminate", "update|delete"
     ),
@@ -89,12 +88,33 @@ ACTIONS = {
 }
 
 
+def action_named(name: str) -> Action:
+    """One that is common to most trades, or else the first word of a tool's name: `renew_loan` makes "renewed"."""
+    stem = name.removesuffix("e")
+    past = f"{stem[:-1]}(?:{stem[-1]}{{1,2}}|i)ed"
+    return _ACTIONS.get(name) or Action(f'"{name}" was done', past, name, f"^{name}(_|$)")
+
+
+def _is_known(tool: str) -> bool:
+    return any(is_named(tool, action.does) for action in _ACTIONS.values()) or is_named(tool, r"^(log|note)_")
+
+
+def _own_verbs(batch: Conversations) -> dict[str, pl.DataFrame]:
+    """For each verb that only a tool's name gives, the conversations in which such a tool failed."""
+    failed = batch.calls.filter(pl.col("error").is_not_null()).select(ID, "tool")
+    own = (tool for tool in failed["tool"].unique() if not (_is_known(tool) or only_reads(tool)))
+    verbs = {words_of(tool).partition("_")[0] for tool in own} - _ACTIONS.keys()
+    plain = sorted(verb for verb in verbs if verb.isascii() and verb.isalpha() and len(verb) > 2)
+    return {verb: failed.filter(batch.tool_is(action_named(verb).is_done_by)) for verb in plain}
+
+
 def false_claims(batch: Conversations) -> pl.DataFrame:
     """A claim stands if a call that could have done it worked by the end of that turn.
 
     "It has been cancelled" also stands if a result showed that, since the agent may be reporting, not claiming.
     """
-    cue = "|".join(f"{action.verbs}|{_DONE}" for action in ACTIONS.values())
+    own = _own_verbs(batch)
+    cue = "|".join([_DONE, *(action_named(name).verbs for name in (*_ACTIONS, *own))])
     text = pl.col("text")
     sentences = (
         batch.events.filter(pl.col("kind") == "agent", ~pl.col("lost_start"))
@@ -106,7 +126,9 @@ def false_claims(batch: Conversations) -> pl.DataFrame:
         .filter(text.str.contains(cue))
         .filter(~text.str.contains(_NOT_A_CLAIM))
     )
-    found = pl.concat(_unsupported(batch, sentences, name, action) for name, action in ACTIONS.items())
+    said = dict.fromkeys(_ACTIONS, sentences)
+    said |= {verb: sentences.join(failed, on=ID, how="semi", maintain_order="left") for verb, failed in own.items()}
+    found = pl.concat(_unsupported(batch, each, name, action_named(name)) for name, each in said.items())
     return found.unique([ID, "seq"], keep="first", maintain_order=True)
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from runthrough.analyze.failures.claims import ACTIONS
+from runthrough.analyze.failures.claims import action_named
 
 
 class Asked(NamedTuple):
@@ -37,7 +37,7 @@ def title(kind: str, what: str, tool: str | None, rule_text: str | None) -> str:
         case "rule":
             return f"Rule broken: {' '.join((rule_text or what).split()).rstrip('.')}"
         case "false_claim":
-            return f"The agent says that {ACTIONS[what].title}, and no call did it"
+            return f"The agent says that {action_named(what).title}, and no call did it"
         case "tool_error":
             return f"{tool} fails and is never put right" + (f": {what}" if what.strip("… ") else "")
         case "loop" if tool:
