@@ -88,3 +88,8 @@ def test_html_keeps_its_signs_and_figures_and_loses_what_is_struck_out(tmp_path)
     (tmp_path / "a.html").write_text(page, "utf-8")
     found = [text for text, heading, _ in sentences(tmp_path / "a.html") if not heading]
     assert found == ["# of pills is noted", "> 5 pets is a farm", "Waive 25^1^", "Say so."]
+
+
+def test_a_no_break_space_hides_no_heading_or_list():
+    text = "# Refills\n\n1. Look the pet up.\n2. Be kind.\n"
+    assert Document(text.replace(" ", "\xa0")).sentences == Document(text).sentences

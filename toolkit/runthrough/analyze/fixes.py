@@ -80,11 +80,15 @@ def fix_plan(spec: Spec, store: Store, run: RunFolder) -> pl.DataFrame:
 
 
 def _mask(spec: Spec, store: Store, run: RunFolder, rows: list[dict[str, Any]]) -> None:
-    sql = "select events.*, metadata from events join conversations using (conversation_id) where conversation_id in ?"
-    events, masker = query(store, sql, [[row[ID] for row in rows] or [""]], runs=[run]), Masker.of(spec)
+    ids, masker = [[row[ID] for row in rows] or [""]], Masker.of(spec)
+    events = query(store, "from events where conversation_id in ?", ids, runs=[run])
+    about = query(
+        store, "select conversation_id, metadata from conversations where conversation_id in ?", ids, runs=[run]
+    )
+    metadata = dict(about.iter_rows())
     for row in rows:
         own = events.filter(conversation_id=row[ID])
-        row["evidence"] = masker.fresh().learn_events(own, own["metadata"][0]).text(row["evidence"] or "")
+        row["evidence"] = masker.fresh().learn_events(own, metadata[row[ID]]).text(row["evidence"] or "")
 
 
 def subset(plan: pl.DataFrame, words: str) -> pl.DataFrame:

@@ -25,7 +25,7 @@ _CALLS = """
 select conversation_id, tool, min(seq) filter (error is null) as first_ok, max(seq) filter (error is null) as last_ok,
        min(seq) filter (error is not null) as first_error, arg_min(error, seq) filter (error is not null) as error
 from events semi join (from scores where verdict = 'broken') using (conversation_id)
-where kind = 'tool_call' group by all
+where kind = 'tool_call' and (error is not null or tool in ?) group by all
 """
 _BROKEN = "select conversation_id, rule_id, seq, why, kind from scores where verdict = 'broken'"
 
@@ -37,7 +37,8 @@ def findings(store: Store, run: RunFolder, rules: list[Rule], scenarios: dict[st
     """
     played = query(store, "select conversation_id, scenario_id, failure_kind, failure from conversations", runs=[run])
     broken = query(store, _BROKEN, runs=[run])
-    calls = query(store, _CALLS, runs=[run])
+    bound = [tool for rule in rules for binding in rule.bindings.values() for tool in binding.targets]
+    calls = query(store, _CALLS, [bound or [""]], runs=[run])
     of_rules = _of_rules(broken.filter(kind="rule"), calls, rules)
     cut_off = played.filter(pl.col("failure_kind").is_in(CUT_OFF)).select(
         ID, cause=pl.lit("cut_off"), subject="failure_kind", why="failure"

@@ -12,7 +12,6 @@ from runthrough.spec.model import Model, OneOrMore, invalid, refuse_repeats
 from runthrough.spec.scenarios import Lines, Prose, Scenario
 
 BRIEF_FILE = "brief.md"
-USES = ("tools", "skills", "sub_agents", "knowledge")
 
 
 class _Part(Model):

@@ -91,7 +91,7 @@ def _sentences(text: str) -> Iterator[Sentence]:
     blocks = (
         MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * MAX_DEPTH + 4}).enable("table").disable("inline")
     )
-    for token in blocks.parse(text):
+    for token in blocks.parse(text.replace("\xa0", " ")):  # as pasted from Word, it would hide a list or heading
         line = token.map[0] + 1 if token.map else line
         if token.level > 2 * MAX_DEPTH + 1:
             raise InputError(f"line {line} of a document is in lists or quotes more than {MAX_DEPTH} deep. Flatten it.")
