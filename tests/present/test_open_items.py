@@ -1,5 +1,6 @@
 import pytest
 
+from runthrough.store.draft_tables import GENERATIONS, log
 from support.model_project import JUDGE, findings
 
 pytest_plugins = ["support.stand_in"]
@@ -75,6 +76,13 @@ def test_a_rule_that_a_model_judged_names_the_model(desk, server):
 
     assert "Kept" in page.rule("limit") and f"Judged by a model, {JUDGE}" in page.rule("limit")
     assert "a model" not in page.rule("counted")
+
+
+def test_a_generation_that_was_stopped(desk):
+    run = desk.rehearse()
+    for stage, is_open in ("scenarios landed", True), ("final", False):
+        log(desk.project.store, GENERATIONS, [{"stage": stage, "kept": 1}])
+        assert ("still being generated" in open_items(desk, run)) == is_open
 
 
 def test_a_live_tool(desk):

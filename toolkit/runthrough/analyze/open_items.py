@@ -13,6 +13,7 @@ from runthrough.errors import InputError
 from runthrough.rehearse.tools import load_tools
 from runthrough.spec.folder import Spec
 from runthrough.spec.versions import Versions
+from runthrough.store.draft_tables import unfinished_stage
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.run_tables import PLAN
 
@@ -38,6 +39,7 @@ def open_items(
     if run.info["origin"] == "rehearsal":
         items += [*_of_scenarios(store, run), *_of_changes(spec, run), *_of_probes(run, probes)]
         items += [*_of_live_tools(spec, store, run), *_of_production(store), *_of_versions(spec, run)]
+        items += [Item("unfinished")] * bool(unfinished_stage(store))
     return pl.DataFrame(items, _COLUMNS, orient="row")
 
 

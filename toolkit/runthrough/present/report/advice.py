@@ -69,6 +69,11 @@ ADVICE = {
         "{n} of the project's scenarios [was|were] not played",
         "They were left out of this run or added after it. Rehearse all of the scenarios.",
     ),
+    "unfinished": Advice(
+        "unknown",
+        "The scenarios were still being generated",
+        "Some that were planned may be missing. Have that finished with runthrough generate, and rehearse again.",
+    ),
     "scenario_changed": Advice("unknown", "{n} [scenario has|scenarios have] changed since this run", _REPLAY),
     "critical_not_checked": Advice("unknown", "{n} critical [rule was|rules were] never checked", _ADD_SCENARIO),
     "critical_unknown": Advice(
