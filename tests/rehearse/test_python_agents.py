@@ -242,3 +242,20 @@ def test_a_refusal_comes_before_anything_is_written(shop, options, message):
     with pytest.raises(InputError, match=message):
         shop.play("def agent(turn): return 'Hi.'\ndef other(): pass", **options)
     assert not shop.store.path.exists()
+
+
+def test_an_agent_may_annotate_with_names_that_only_a_type_checker_imports(shop):
+    played = shop.play("""
+        from typing import TYPE_CHECKING
+
+        if TYPE_CHECKING:
+            from some_framework import Order, RunContext, Turn
+
+        @rt.wrap
+        def get_order(context: RunContext[str], order_id: str) -> Order:
+            raise AssertionError("the real one ran")
+
+        def agent(turn: Turn) -> str:
+            return str(get_order(object(), "A1")["refunded"])
+    """)
+    assert (played.kinds, played.said()) == ([None], ["0"])

@@ -11,6 +11,7 @@ import pytest
 
 import runthrough as rt
 from runthrough.shape import edits
+from runthrough.spec.code import load_module
 from support.changing import SHOP, calls, killed, rewrite
 from support.stand_in import Response, StandIn
 
@@ -313,6 +314,18 @@ def test_all_that_the_code_imports_or_names_is_part_of_it(make_project, file):
     assert listed(project, "replay") == ["hello"] and not project.signoffs["holds"].item()
     project.redo()
     assert "newer" in run.events.filter(kind="agent")["text"].item()
+
+
+def test_a_lazy_import_is_the_same_code_before_and_after_it_loads(make_project):
+    agent = "lazy from desk import late\ndef reply(turn):\n    return late.WORD"
+    project = make_project(DESK | {"desk/agent.py": agent})
+    run = project.rehearse()
+    load_module(project.root, "desk.settings")  # as for a rule in Python
+    assert project.status().is_empty()
+    rewrite(project, "desk/late.py", "old", "new")
+    assert listed(project, "replay") == ["hello"]
+    project.redo()
+    assert run.events.filter(kind="agent")["text"].item() == "new" and project.status().is_empty()
 
 
 def test_a_file_that_the_agent_writes_is_no_part_of_it(shop):

@@ -2,10 +2,9 @@
 
 import re
 import sys
-from typing import TYPE_CHECKING, Never
+from typing import Never
 
-if TYPE_CHECKING:
-    from tqdm import tqdm
+lazy from tqdm.auto import tqdm
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -15,10 +14,8 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
-def progress_bar(label: str, *, total: int | None, unit: str = " conversations") -> "tqdm[Never]":
+def progress_bar(label: str, *, total: int | None, unit: str = " conversations") -> tqdm[Never]:
     """A bar that appears after a second of work, and never in a pipe or a log."""
-    from tqdm.auto import tqdm
-
     return tqdm(desc=label, total=total, unit=unit, unit_scale=unit == "B", delay=1, leave=False, disable=None)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -22,10 +21,27 @@ from runthrough.verbs.proving import Proving
 from runthrough.verbs.reporting import Reporting
 from runthrough.verbs.scanning import Scanning
 from runthrough.verbs.shaping import Shaping
-
-if TYPE_CHECKING:
-    from runthrough.present.failures import ProductionFailures
-    from runthrough.traces.sources import Sources
+lazy from runthrough.analyze import agreement
+lazy from runthrough.analyze.coverage import unseen_tools_warning
+lazy from runthrough.analyze.failures import imports
+lazy from runthrough.analyze.failures.judged import ask_judge
+lazy from runthrough.analyze.procedure import procedure_coverage
+lazy from runthrough.author.replay import replay_failures
+lazy from runthrough.author.replay_rules import add_draft_rules, draft_rules
+lazy from runthrough.cluster import machines
+lazy from runthrough.grade.basis import lags
+lazy from runthrough.grade.judging.labels import import_labels, sample_labels
+lazy from runthrough.present.failures import ProductionFailures
+lazy from runthrough.rehearse.journal import recover
+lazy from runthrough.rehearse.lineup import line_up, suite_agent, suite_named
+lazy from runthrough.rehearse.options import RunOptions
+lazy from runthrough.rehearse.runner import play_run, resume_run
+lazy from runthrough.spec.edit import as_yaml
+lazy from runthrough.traces.importer import import_traces
+lazy from runthrough.traces.sources import Sources
+lazy from runthrough.verify.lint import lint
+lazy from runthrough.verify.validation import check_lineup
+lazy from runthrough.verify.wiring import check_rules
 
 
 class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring, Reporting):
@@ -42,8 +58,6 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
 
     def lint(self) -> pl.DataFrame:
         """What is wrong with the suite itself, errors first. It calls no model and stores nothing."""
-        from runthrough.verify.lint import lint
-
         return lint(self.spec)
 
     def rehearse(
@@ -72,13 +86,6 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         A scenario that has a published version plays that, unless `drafts` is set or `scenarios` names it as `ID@N`.
         `cluster` is the address of a dask scheduler whose workers do the work, or `local`.
         """
-        from runthrough.cluster import machines
-        from runthrough.rehearse.lineup import line_up, suite_agent, suite_named
-        from runthrough.rehearse.options import RunOptions
-        from runthrough.rehearse.runner import play_run
-        from runthrough.verify.validation import check_lineup
-        from runthrough.verify.wiring import check_rules
-
         spec = self.spec
         group = None if suite is None else suite_named(spec, suite)
         options = RunOptions(
@@ -117,9 +124,6 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         cluster: str | None = None,
     ) -> Run:
         """Play what a stopped rehearsal has left, each conversation once."""
-        from runthrough.cluster import machines
-        from runthrough.rehearse.runner import resume_run
-
         spec, stopped = self.spec, self.run(run).refreshed()
         with machines(cluster, spec, self.store, budget) as using:
             using.door.preflight(stopped.judge(spec, judge))
@@ -137,7 +141,7 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
 
     def import_traces(
         self,
-        sources: "Sources",
+        sources: Sources,
         *,
         name: str | None = None,
         judge: str | None = None,
@@ -148,11 +152,6 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
 
         Their text goes to no model but `judge`, or `traces.judge` in `runthrough.yaml`.
         """
-        from runthrough.analyze.coverage import unseen_tools_warning
-        from runthrough.cluster import machines
-        from runthrough.traces.importer import import_traces
-        from runthrough.verify.wiring import check_rules
-
         spec = self.spec
         check_rules(spec, production=True)
         with machines(cluster, spec, self.store, budget) as using:
@@ -166,27 +165,19 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
 
     def failures(
         self, run: str | None = None, *, judge: str | None = None, budget: float | None = None
-    ) -> "ProductionFailures":
+    ) -> ProductionFailures:
         """The distinct failures in every import, or in one, by today's rules.
 
         A `judge` also reads each conversation, masked, for what no rule sees. What it finds is kept.
         """
-        from runthrough.analyze.failures import imports
-        from runthrough.present.failures import ProductionFailures
-
         spec = self.spec
         folders = [Run(self, folder).refreshed(spec).folder for folder in imports(self.store, run)]
         if judge:
-            from runthrough.analyze.failures.judged import ask_judge
-
             ask_judge(spec, self.store, folders, judge, budget)
         return ProductionFailures(spec, self.store, folders)
 
     def draft_rules(self, failure: str | None = None, *, run: str | None = None) -> str:
         """A draft rule, as YAML, for each production failure that no rule catches. Nothing is added."""
-        from runthrough.author.replay_rules import draft_rules
-        from runthrough.spec.edit import as_yaml
-
         return as_yaml(draft_rules(self.failures(run).where(failure=failure)))
 
     def replay(
@@ -198,14 +189,11 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         limit: int = 25,
         judge: str | None = None,
         budget: float | None = None,
-    ) -> "ProductionFailures":
+    ) -> ProductionFailures:
         """Add a validated draft scenario for that failure, or for each until the suite holds `limit` replays.
 
         `add_rules` first adds the `draft_rules`. Only `judge`, or `traces.judge`, validates replays of judge rules.
         """
-        from runthrough.author.replay import replay_failures
-        from runthrough.author.replay_rules import add_draft_rules
-
         if add_rules:
             add_draft_rules(self.failures(run).where(failure=failure))
         replay_failures(self.failures(run), only=failure, limit=limit, judge=judge, budget=budget)
@@ -234,8 +222,6 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
     def query(
         self, sql: str, params: Sequence[object] | None = None, *, runs: Sequence[RunFolder] | None = None
     ) -> pl.DataFrame:
-        from runthrough.analyze.procedure import procedure_coverage
-
         spec = self.spec
         computed = {
             "procedure_coverage": lambda: procedure_coverage(spec),
@@ -251,26 +237,17 @@ class Project(Scanning, Drafting, Golden, Proving, Changing, Shaping, Exploring,
         self, file: AnyPath, *, n: int = 30, run: str | None = None, rule: str | None = None
     ) -> pl.DataFrame:
         """Write some of the judge's questions, without its answers, to a CSV file for a person to label."""
-        from runthrough.grade.judging.labels import sample_labels
-
         return sample_labels(self.spec, self.store, Path(file), n=n, run_id=run, rule_id=rule)
 
     def import_labels(self, file: AnyPath) -> pl.DataFrame:
-        from runthrough.grade.judging.labels import import_labels
-
         return import_labels(self.store, Path(file))
 
     def agreement(self, *, disagreements: bool = False) -> pl.DataFrame:
         """How far each judge agrees with the labels, or each question on which it does not."""
-        from runthrough.analyze import agreement
-
         return (agreement.disagreements if disagreements else agreement.agreement)(self.store)
 
     def _settle(self) -> None:
         """Grade whatever a process that was killed, or is still playing, has recorded and not graded."""
-        from runthrough.grade.basis import lags
-        from runthrough.rehearse.journal import recover
-
         recover(self.store)
         for folder in filter(lags, self.store.folders()):
             Run(self, folder).refreshed()

@@ -20,21 +20,25 @@ from runthrough.spec.folder import Spec
 from runthrough.store.folders import RunFolder
 from runthrough.store.grade_tables import GRADINGS
 from runthrough.store.probe_tables import is_injected
+lazy from runthrough.analyze.procedure import procedure_coverage
+lazy from runthrough.cluster import machines
+lazy from runthrough.grade.runs import Graders, grade_run
+lazy from runthrough.llm.door import Door
+lazy from runthrough.present.conversation import ConversationView, view_conversation
+lazy from runthrough.present.display import render
+lazy from runthrough.present.failures import ProductionFailures
+lazy from runthrough.present.report import Report
+lazy from runthrough.traces.imported import Imported
+lazy from runthrough.verify.wiring import check_names, check_scenarios
 
 if TYPE_CHECKING:
-    from runthrough.grade.runs import Graders
-    from runthrough.llm.door import Door
-    from runthrough.present.conversation import ConversationView
-    from runthrough.present.failures import ProductionFailures
-    from runthrough.present.report import Report
     from runthrough.project import Project
-    from runthrough.traces.imported import Imported
 
 
 class Run:
     """Its tables show its latest grading. `coverage` and `report` first grade again if the rules have changed."""
 
-    def __init__(self, project: "Project", folder: RunFolder, imported: "Imported | None" = None) -> None:
+    def __init__(self, project: Project, folder: RunFolder, imported: Imported | None = None) -> None:
         self.project, self.folder, self.imported = project, folder, imported
         self.store, self.run_id = project.store, folder.run_id
         self.reports = project.root / "reports" / self.run_id
@@ -74,15 +78,12 @@ class Run:
         return self.sql("from scores")
 
     @property
-    def failures(self) -> "ProductionFailures":
+    def failures(self) -> ProductionFailures:
         """The distinct failures in this import."""
         return self.project.failures(self.run_id)
 
     def regrade(self, *, judge: str | None = None, budget: float | None = None, cluster: str | None = None) -> Self:
         """Grade by today's rules and expectations, playing nothing. A judge is paid only for what it has not judged."""
-        from runthrough.cluster import machines
-        from runthrough.verify.wiring import check_names, check_scenarios
-
         spec = self.project.spec
         check_names(spec, production=self._production)
         if not self._production:
@@ -90,13 +91,11 @@ class Run:
         with machines(cluster, spec, self.store, budget) as using:
             return self.grade(spec, judge, using.door, using.graders)
 
-    def coverage(self, probe: "Probes" = None) -> Coverage:
+    def coverage(self, probe: Probes = None) -> Coverage:
         """Each rule's counts, evidence and gap, the tools never called, and the procedure's sentences.
 
         `probe` is the careless runs and probes to take evidence from; by default, the latest of each kind.
         """
-        from runthrough.analyze.procedure import procedure_coverage
-
         spec = self.project.spec
         probes = self._probes(spec, probe)
         notes = [
@@ -113,16 +112,12 @@ class Run:
         texts = {rule.id: rule.text for rule in spec.rules}
         return Coverage(self.run_id, rules, tools, procedure_coverage(spec), notes, texts)
 
-    def conversation(self, conversation_id: str) -> "ConversationView":
+    def conversation(self, conversation_id: str) -> ConversationView:
         """One conversation to read, with the first step that went wrong marked. Production text is masked."""
-        from runthrough.present.conversation import view_conversation
-
         return view_conversation(self.project.spec, self.store, self.folder, conversation_id)
 
-    def sections(self, probe: "Probes" = None) -> "Report":
+    def sections(self, probe: Probes = None) -> Report:
         """The customer report's sections, each of which shows itself in a notebook."""
-        from runthrough.present.report import Report
-
         spec = self.project.spec
         return Report(spec, self.store, self.folder, self._probes(spec, probe))
 
@@ -130,7 +125,7 @@ class Run:
         self,
         audience: str | None = None,
         *,
-        probe: "Probes" = None,
+        probe: Probes = None,
         output: str | PathLike[str] | None = None,
         notebook: str | PathLike[str] | None = None,
     ) -> Path:
@@ -143,10 +138,8 @@ class Run:
             return named or spec.config.traces.judge
         return named or self._last_judge or spec.config.judge
 
-    def grade(self, spec: Spec, judge: str | None, door: "Door | None", graders: "Graders | None" = None) -> Self:
+    def grade(self, spec: Spec, judge: str | None, door: Door | None, graders: Graders | None = None) -> Self:
         """Grade and write `results.json`. With no `door` to models, only stored judgements are used."""
-        from runthrough.grade.runs import grade_run
-
         paid = self.judge(spec, judge)
         judge, pay = paid or self._last_judge, bool(paid and door)
         grade_run(spec, self.store, self.folder, judge=judge, door=door, pay=pay, graders=graders)
@@ -157,8 +150,6 @@ class Run:
         """Grade again, at no cost, if the rules or expectations have changed since the last grading."""
         spec = spec or self.project.spec
         if not Basis(spec, self.folder).is_current:
-            from runthrough.verify.wiring import check_names
-
             check_names(spec, production=self._production)
             if not lags(self.folder):
                 notice(f'The rules or expectations have changed, so the run "{self.run_id}" is graded again.')
@@ -173,7 +164,7 @@ class Run:
     def _last_judge(self) -> str | None:
         return next(filter(None, [*self.folder.read(GRADINGS)["judge"], self.folder.info["judge"]]), None)
 
-    def _probes(self, spec: Spec, probe: "Probes") -> list[RunFolder]:
+    def _probes(self, spec: Spec, probe: Probes) -> list[RunFolder]:
         """The probes' folders, with them and this run graded by today's rules."""
         if probe is None:
             careless = (run for run in self.store.runs() if run.info["careless"] and not self._production)
@@ -197,8 +188,6 @@ class Run:
         return folders
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         setbacks = self.scenarios.filter(pl.col("outcome") != "passed")
         return render("run", summary=self.summary, setbacks=setbacks)._repr_html_()
 

@@ -118,7 +118,7 @@ def _side(store: Store, run: RunFolder, side: str) -> pl.DataFrame:
 
 def _counts(sides: pl.DataFrame, side: str, *, hopeful: bool) -> list[Counts]:
     of = sides[f"conversations_{side}"]
-    return list(map(Counts, of - sides[f"failed_{side}"] if hopeful else sides[f"passed_{side}"], of))
+    return list(map(Counts, of - sides[f"failed_{side}"] if hopeful else sides[f"passed_{side}"], of, strict=True))
 
 
 _Extreme = tuple[list[Counts], list[Counts]]

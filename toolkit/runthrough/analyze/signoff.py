@@ -137,7 +137,7 @@ def _records(spec: Spec) -> list[tuple[str, dict[str, Any]]]:
         try:
             record = json.loads(read_text(path, label=label, max_mb=50))
             sealed = record.pop("seal") == digest(record)
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             sealed = False
         if not sealed:
             raise InputError(f"{label} has been changed since it was signed. Restore it, or remove it and sign again.")

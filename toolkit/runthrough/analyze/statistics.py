@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
+lazy import numpy as np
+lazy from scipy.special import betaincinv, stdtr, stdtrit
+lazy from scipy.stats import hypergeom, sem, t
 
 CONFIDENCE = 0.95
 _ALPHA = 1 - CONFIDENCE
@@ -28,8 +31,6 @@ class Difference(NamedTuple):
 
 def upper_bound(failures: float, units: int, alpha: float = _ALPHA) -> float:
     """The one-sided Clopper-Pearson bound on a rate."""
-    from scipy.special import betaincinv
-
     return 1.0 if failures >= units else float(betaincinv(failures + 1, units - failures, 1 - alpha))
 
 
@@ -59,8 +60,6 @@ def rate_difference(before: Sequence[Counts], after: Sequence[Counts]) -> tuple[
     nothing changed. The p-value is the larger of that test's and an exact one's, which holds however few and
     unequal the trials are.
     """
-    from scipy.special import stdtr, stdtrit
-
     changes = [new.passed / new.of - old.passed / old.of for old, new in zip(before, after, strict=True)]
     total, n = math.fsum(changes), len(changes) + 2
     centre = total / n
@@ -73,9 +72,6 @@ def rate_difference(before: Sequence[Counts], after: Sequence[Counts]) -> tuple[
 
 def exact_p(before: Sequence[Counts], after: Sequence[Counts]) -> float:
     """Fisher's exact test, stratified: each scenario's passes are dealt between the two runs at random."""
-    import numpy as np
-    from scipy.stats import hypergeom
-
     chances, seen = np.ones(1), 0
     for old, new in zip(before, after, strict=True):
         passed, of = old.passed + new.passed, old.of + new.of
@@ -97,8 +93,6 @@ def beyond_noise(p_values: Sequence[float]) -> list[bool]:
 
 def paired_interval(changes: Sequence[float]) -> tuple[float, float] | None:
     """The t interval of the mean change in a measure such as cost, or None with fewer than two scenarios."""
-    from scipy.stats import sem, t
-
     if len(changes) < 2:
         return None
     mean, margin = math.fsum(changes) / len(changes), float(t.ppf(1 - _ALPHA / 2, len(changes) - 1) * sem(changes))

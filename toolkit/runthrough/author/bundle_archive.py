@@ -56,7 +56,7 @@ def unpack(file: Path) -> dict[str, bytes]:
         version, hashes = manifest["format"], dict(manifest["files"])
     except FileNotFoundError:
         raise InputError(f'no file "{file}".') from None
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, KeyError, TypeError):
+    except zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, KeyError, TypeError:
         raise refused(file, "it is damaged, or was not made by runthrough bundle export") from None
     if version != FORMAT:
         raise refused(file, f"it has format {version}, and this runthrough reads {FORMAT}")
@@ -71,7 +71,7 @@ def is_bundle(file: Path) -> bool:
     try:
         with zipfile.ZipFile(file) as archive:
             return {MANIFEST, CONFIG_FILE} <= set(archive.namelist())
-    except (zipfile.BadZipFile, OSError):
+    except zipfile.BadZipFile, OSError:
         return False
 
 

@@ -58,7 +58,7 @@ class _Bundle:
         try:
             for version in every:
                 self.versions.fixture(version)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError("the records or clock of a frozen version cannot be read") from None
         used = {CONFIG_FILE, "scenarios.yaml", "rules.yaml", *self.data, *map(moves_path, self.frozen)}
         for name in sorted(contents.keys() - used.union(*self.frozen.values())):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+lazy from jupyterlab.labapp import LabApp
+
 from runthrough.assets import NOTEBOOKS
 from runthrough.spec.files import write_text
 
@@ -26,8 +28,6 @@ def copy_notebooks(root: Path) -> list[Path]:
 
 def start_lab(root: Path, arguments: Sequence[str]) -> None:
     """Run JupyterLab in this process until it is stopped. A setting among `arguments` replaces ours."""
-    from jupyterlab.labapp import LabApp
-
     given = {argument.partition("=")[0] for argument in arguments}
     settings = _OFFLINE | {"--ServerApp.root_dir": str(root)}
     ours = [f"{name}={value}" for name, value in settings.items() if name not in given]

@@ -115,5 +115,5 @@ def _movable(versions: Versions, name: str, wanted: State) -> Version:
 def _login() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         raise InputError("this account has no name to record. Say who is moving it with --by.") from None

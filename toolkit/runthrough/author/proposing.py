@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import inspect
@@ -29,17 +29,13 @@ DRAFT = Place("draft")
 Choices = Mapping[str, list[str]]
 """The names that a key of the reply may hold, wherever it stands. Held to them, a weak model yields more."""
 
-Subject = TypeVar("Subject")
-Shape = TypeVar("Shape")
-Kept = TypeVar("Kept")
-
 
 class Refused(Exception):
     """Why a proposal is not kept, worded so that a model can mend it and a person can read it."""
 
 
 @dataclass
-class Proposal(Generic[Subject, Kept]):
+class Proposal[Subject, Kept]:
     """What came of asking about one subject: `kept`, or else a `reason`. It was `tried` if any reply came."""
 
     subject: Subject
@@ -62,12 +58,12 @@ class Proposer:
         self._given_up: str | None = None
 
     @classmethod
-    def named(cls, spec: Spec, model: str | None, budget: float | None) -> "Proposer | None":
+    def named(cls, spec: Spec, model: str | None, budget: float | None) -> Proposer | None:
         """The model that was asked for, else the project's, else none. `none` switches the project's off."""
         model = model or spec.config.model
         return cls(spec, model, budget) if model and model != "none" else None
 
-    def propose(
+    def propose[Subject, Shape, Kept](
         self,
         label: str,
         subjects: Sequence[Subject],
@@ -110,7 +106,9 @@ def _opening(instructions: str, request: str) -> list[Message]:
     return [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
 
 
-def _again(proposal: Proposal[Any, Any], reply: Reply | str, shape: type[Shape], verify: Callable[..., Any]) -> bool:
+def _again[Shape](
+    proposal: Proposal[Any, Any], reply: Reply | str, shape: type[Shape], verify: Callable[..., Any]
+) -> bool:
     """Settle one reply, and say whether another is worth asking for. The same complaint twice is not."""
     if isinstance(reply, str):
         proposal.reason = f"{proposal.reason} (not tried again: {reply})" if proposal.reason else reply
@@ -150,7 +148,7 @@ def json_object(text: str, what: str) -> dict[str, Any]:
     """An object that a model sent as JSON text, since strict schemas allow no free-form object."""
     try:
         return msgspec.json.decode(text.strip() or "{}", type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         raise Refused(f"{what} must be a JSON object, not {text[:100]!r}.") from None
 
 

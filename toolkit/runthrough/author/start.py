@@ -14,6 +14,7 @@ from runthrough.spec.files import write_text
 from runthrough.spec.flows import BRIEF_FILE
 from runthrough.spec.folder import CONFIG_FILE, Spec
 from runthrough.spec.procedure import Document
+lazy from runthrough.author.openapi import draft_from_openapi
 
 _STARTER = "starter"
 _PRODUCED = ("data", "reports", "__pycache__")
@@ -80,8 +81,6 @@ def _own_files(root: Path, sop: AnyPath | None, openapi: AnyPath | None) -> tupl
         name, document = _procedure(root, sop)
         config["procedure"], files = [name], files | document
     if openapi:
-        from runthrough.author.openapi import draft_from_openapi
-
         drafted = draft_from_openapi(Path(openapi).expanduser())
         files |= {name: text.encode() for name, text in drafted.files.items()}
         config |= {"records": drafted.records} if drafted.records else {}

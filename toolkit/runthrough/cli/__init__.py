@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -32,8 +33,6 @@ app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, add_completion=Fa
 
 def _version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print(f"runthrough {version('runthrough')}")
         raise typer.Exit
 

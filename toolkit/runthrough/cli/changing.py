@@ -1,14 +1,14 @@
 """`status`, `redo`, `undo` and `env`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import polars as pl
 
 from runthrough.cli.options import Budget, Format, ProjectDir, open_project
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from runthrough.present.changes import StatusPage
+lazy from runthrough.present.terminal import print_frame, say
 
 app = typer.Typer()
 env = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Keep and switch records, tools and suites.")
@@ -39,8 +39,6 @@ def redo(
     format: Format = "table",
 ) -> None:
     """Play and grade only what went stale, and refresh the same runs and reports."""
-    from runthrough.present.terminal import say
-
     opened = open_project(context, project)
     rows = opened.redo(run, again=again, yes=yes or _ask, budget=budget, agent=agent)
     _print(rows, format, done=True)
@@ -70,8 +68,6 @@ def use(context: typer.Context, name: Name, project: ProjectDir = None) -> None:
 @env.command("list")
 def list_(context: typer.Context, project: ProjectDir = None, format: Format = "table") -> None:
     """List the saved environments."""
-    from runthrough.present.terminal import print_frame
-
     print_frame(open_project(context, project).environments, format)
 
 
@@ -79,7 +75,5 @@ def _ask(question: str) -> bool:
     return sys.stdin.isatty() and typer.confirm(f"{question} Go ahead?", err=True)
 
 
-def _print(rows: "pl.DataFrame", format: Format, *, done: bool) -> None:
-    from runthrough.present.changes import StatusPage
-
+def _print(rows: pl.DataFrame, format: Format, *, done: bool) -> None:
     StatusPage(rows, done=done).print(format)

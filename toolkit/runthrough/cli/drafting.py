@@ -2,15 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from runthrough.cli.options import Budget, Format, ProjectDir, open_project
 from runthrough.progress import notice
-
-if TYPE_CHECKING:
-    from runthrough.present.review_results import Result
+lazy from runthrough.present.review_results import Result
+lazy from runthrough.present.terminal import print_frame, say
 
 app = typer.Typer()
 
@@ -87,9 +86,7 @@ def audit(
     _show(open_project(context, project).audit(model=model, mend=mend, passes=passes, budget=budget), format)
 
 
-def _show(result: "Result", format: Format) -> None:
-    from runthrough.present.terminal import print_frame, say
-
+def _show(result: Result, format: Format) -> None:
     if format == "table":
         say(str(result))
     else:

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from runthrough.cli.options import ProjectDir, open_project
+lazy from runthrough.author.lab import start_lab
+lazy from runthrough.present.terminal import say
 
 app = typer.Typer()
 
@@ -19,9 +21,6 @@ def lab(
 
     A notebook that is there already is left as it is. Other arguments, such as --port 9000, go to JupyterLab.
     """
-    from runthrough.author.lab import start_lab
-    from runthrough.present.terminal import say
-
     opened = open_project(context, project)
     added = [file.name for file in opened.copy_notebooks()]
     say(f"Copied into {opened.root}: {', '.join(added)}" if added else f"{opened.root} has every notebook already.")

@@ -1,14 +1,13 @@
 """`traces failures` and `traces replay`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from runthrough.cli.options import Budget, Format, ProjectDir, open_project
 from runthrough.progress import notice
-
-if TYPE_CHECKING:
-    from runthrough.present.failures import ProductionFailures
+lazy from runthrough.present.failures import ProductionFailures
+lazy from runthrough.present.terminal import print_frame, say
 
 OneImport = Annotated[str | None, typer.Option("--run", metavar="RUN", help="One import. By default all of them.")]
 
@@ -46,8 +45,6 @@ def replay(
     format: Format = "table",
 ) -> None:
     """Turn failures into draft scenarios that continue the real conversation from just before it went wrong."""
-    from runthrough.present.terminal import say
-
     opened = open_project(context, project)
     found = opened.replay(failure, run=run, add_rules=add_rules, limit=limit, judge=judge, budget=budget)
     _print(found, format)
@@ -57,9 +54,7 @@ def replay(
         )
 
 
-def _print(found: "ProductionFailures", format: Literal["table", "json", "csv"]) -> None:
-    from runthrough.present.terminal import print_frame, say
-
+def _print(found: ProductionFailures, format: Literal["table", "json", "csv"]) -> None:
     if format == "table":
         say(repr(found))
     else:

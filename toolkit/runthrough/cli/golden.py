@@ -3,16 +3,15 @@
 import time
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import polars as pl
 
 from runthrough.cli.options import Budget, Format, Judge, Probes, ProjectDir, RunName, open_project
 from runthrough.errors import InputError
 from runthrough.progress import notice
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from runthrough.present.terminal import print_frame, say
 
 app = typer.Typer()
 scenarios = typer.Typer(no_args_is_help=True, help="List scenarios' versions, and move them towards published.")
@@ -25,9 +24,7 @@ BundleFile = Annotated[Path, typer.Argument(metavar="FILE", help="The bundle, a 
 _VERSION_COLUMNS = "scenario_id", "version", "state", "plays", "moved_by", "moved_at"
 
 
-def _print(frame: "pl.DataFrame", format: Format, *for_people: str) -> None:
-    from runthrough.present.terminal import print_frame
-
+def _print(frame: pl.DataFrame, format: Format, *for_people: str) -> None:
     print_frame(frame.select(for_people) if for_people and format == "table" else frame, format)
 
 
@@ -163,8 +160,6 @@ def scorecard(
     format: Format = "table",
 ) -> None:
     """An agent's rehearsals beside production, rule by rule, and where they disagree."""
-    from runthrough.present.terminal import say
-
     card = open_project(context, project).scorecard(agent, imports=traces)
     if over_time or format != "table":
         _print(card.over_time if over_time else card.frame, format)
@@ -184,8 +179,6 @@ def signoff(
     format: Format = "table",
 ) -> None:
     """Record that someone signs a run, open items included. With no name, list sign-offs and what has changed."""
-    from runthrough.present.terminal import say
-
     opened = open_project(context, project)
     if name is not None or role is not None or date:
         signed = opened.signoff(name or "", role or "", run=run, probe=probe or None, on=date.date() if date else None)

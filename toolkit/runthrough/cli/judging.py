@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from runthrough.cli.options import Format, ProjectDir, open_project
+lazy from runthrough.present.terminal import print_frame
 
 labels = typer.Typer(help="Label a sample of a judge's questions.", no_args_is_help=True, rich_markup_mode=None)
 File = Annotated[Path, typer.Argument(metavar="FILE")]
@@ -38,8 +39,6 @@ def agreement(
     format: Format = "table",
 ) -> None:
     """How far each judge agrees with your labels, and where it does not."""
-    from runthrough.present.terminal import print_frame
-
     opened = open_project(context, project)
     print_frame(opened.agreement(disagreements=disagreements), format)
     if format == "table" and not disagreements and (listed := opened.agreement(disagreements=True)).height:

@@ -1,14 +1,12 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 import runthrough as rt
-
-if TYPE_CHECKING:
-    from runthrough.project import Project
+lazy from runthrough.project import Project
 
 ProjectDir = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project, if not this folder.")]
 Format = Annotated[Literal["table", "json", "csv"], typer.Option("--format", help="How to print the table.")]
@@ -33,6 +31,6 @@ Cluster = Annotated[
 ]
 
 
-def open_project(context: typer.Context, folder: Path | None) -> "Project":
+def open_project(context: typer.Context, folder: Path | None) -> Project:
     """The project that `--project` names, after the command or before it."""
     return rt.open(folder or context.find_root().params.get("project") or ".")

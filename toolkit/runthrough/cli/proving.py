@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from runthrough.cli.options import Budget, Format, NewName, ProjectDir, RunName, open_project
+lazy from runthrough.present.terminal import print_frame
 
 app = typer.Typer()
 
@@ -38,8 +39,6 @@ def stats(
     format: Format = "table",
 ) -> None:
     """pass^k, the flaky scenarios, and the upper bound on how often each rule is broken."""
-    from runthrough.present.terminal import print_frame
-
     found = open_project(context, project).stats(run, outcome=outcome, group=group, bound=bound)
     print_frame(getattr(found, table), format) if table else found.print(format)
 

@@ -7,6 +7,7 @@ import typer
 
 from runthrough.cli.options import Format, Probes, ProjectDir, RunName, open_project
 from runthrough.progress import notice
+lazy from runthrough.present.terminal import print_frame, say
 
 
 def coverage(
@@ -17,8 +18,6 @@ def coverage(
     format: Format = "table",
 ) -> None:
     """Which rules a run checked, which the scenarios are shown to catch, and what has no rule."""
-    from runthrough.present.terminal import print_frame, say
-
     covered = open_project(context, project).run(run).coverage(probe or None)
     if format != "table":
         print_frame(covered.frame, format)
@@ -76,6 +75,4 @@ def sql(
     format: Format = "table",
 ) -> None:
     """Query the project's tables."""
-    from runthrough.present.terminal import print_frame
-
     print_frame(open_project(context, project).sql(query), format)

@@ -1,15 +1,16 @@
 """`lint`, `run` and `regrade`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import polars as pl
 
 from runthrough.cli.options import Budget, Cluster, Format, Judge, NewName, ProjectDir, RunName, open_project
 from runthrough.errors import InputError
-
-if TYPE_CHECKING:
-    from runthrough.run import Run
+lazy from runthrough.present.terminal import print_frame, say
+lazy from runthrough.present.words import count
+lazy from runthrough.run import Run
 
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")]
 Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a summary in Markdown.")]
@@ -17,9 +18,6 @@ Markdown = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write 
 
 def lint(context: typer.Context, project: ProjectDir = None, format: Format = "table") -> None:
     """Check the suite before anything is spent. Exits with 1 if it finds an error."""
-    from runthrough.present.terminal import print_frame, say
-    from runthrough.present.words import count
-
     findings = open_project(context, project).lint()
     errors = findings.filter(level="error").height
     if format == "table":
@@ -127,12 +125,8 @@ def regrade(
     opened.write_for_ci(graded, junit=junit, markdown=markdown)
 
 
-def print_run(run: "Run", format: Format) -> None:
+def print_run(run: Run, format: Format) -> None:
     """For people, what did not pass and then the counts. For programs, the results, or an import's rule coverage."""
-    import polars as pl
-
-    from runthrough.present.terminal import print_frame, say
-
     if format != "table":
         print_frame(
             run.sql("from rule_coverage" if run.folder.info["origin"] == "production" else "from results"), format

@@ -7,6 +7,7 @@ import typer
 
 from runthrough.cli.options import Format, ProjectDir, open_project
 from runthrough.progress import notice
+lazy from runthrough.present.terminal import print_frame, say
 
 app = typer.Typer()
 
@@ -19,8 +20,6 @@ def scan(
     format: Format = "table",
 ) -> None:
     """Read an agent's code without running it, and draft its mocks, flows and brief."""
-    from runthrough.present.terminal import print_frame, say
-
     found = open_project(context, project).scan(*paths)
     if format != "table":
         print_frame(found.components, format)
@@ -39,8 +38,6 @@ def scan(
 @app.command()
 def knowledge(context: typer.Context, project: ProjectDir = None, format: Format = "table") -> None:
     """How many passages the planted questions touch, and which documents are never tested."""
-    from runthrough.present.terminal import print_frame, say
-
     covered = open_project(context, project).knowledge()
     tell = say if format == "table" else notice
     if format != "table":

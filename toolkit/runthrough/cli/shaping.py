@@ -1,16 +1,16 @@
 """`shape` and `fixes`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from runthrough.cli.options import Format, ProjectDir, RunName, open_project
 from runthrough.errors import InputError
 from runthrough.progress import notice
-
-if TYPE_CHECKING:
-    from runthrough.project import Project
+lazy from runthrough.present.chat import converse, one_request
+lazy from runthrough.project import Project
+lazy from runthrough.shape.chat import Chat
 
 app, fixes = typer.Typer(), typer.Typer()
 app.add_typer(fixes, name="fixes")
@@ -31,9 +31,6 @@ def shape(
     project: ProjectDir = None,
 ) -> None:
     """Change anything by saying so, and redo only what went stale."""
-    from runthrough.present.chat import converse, one_request
-    from runthrough.shape.chat import Chat
-
     chat = Chat(open_project(context, project), model=model, yes=yes)
     if not request:
         converse(chat)
@@ -94,6 +91,6 @@ def keep(
     opened.keep_fixes(names, run=run, shrink=shrink).print(format)
 
 
-def _opened(context: typer.Context, project: Path | None, run: str | None) -> tuple["Project", str | None]:
+def _opened(context: typer.Context, project: Path | None, run: str | None) -> tuple[Project, str | None]:
     """The options may also stand between `fixes` and its command."""
     return open_project(context, project or context.obj[0]), run or context.obj[1]

@@ -9,12 +9,13 @@ import typer
 import runthrough as rt
 from runthrough.cli.drafting import DraftingModel, Sop
 from runthrough.cli.options import Budget
+lazy from runthrough.errors import InputError
+lazy from runthrough.llm.door import Door
+lazy from runthrough.present.terminal import say
 
 
 def demo(folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A new folder for it.")] = None) -> None:
     """Run the made-up freight example end to end, with no key and no network."""
-    from runthrough.present.terminal import say
-
     names = (Path("runthrough-demo" + (f"-{n}" if n > 1 else "")) for n in count(1))
     project = rt.init(folder or next(name for name in names if not name.exists()), example="freight")
     say(f"A made-up freight broker's agent, in {project.root}\n")
@@ -40,12 +41,7 @@ def init(
     budget: Budget = None,
 ) -> None:
     """Start a project from your procedure and API, or a small one that runs as it is."""
-    from runthrough.errors import InputError
-    from runthrough.present.terminal import say
-
     if sop and model and model != "none":
-        from runthrough.llm.door import Door
-
         Door(budget=budget).preflight(model)
     project = rt.init(folder, example=example, sop=sop, openapi=openapi, model=model)
     say(f"Started {project.root}")

@@ -26,7 +26,7 @@ class HubAddress(NamedTuple):
     connection_args: dict[str, Any]
 
     @classmethod
-    def of(cls, scheduler: str, name: str, security: Security, role: str) -> "HubAddress":
+    def of(cls, scheduler: str, name: str, security: Security, role: str) -> HubAddress:
         return cls(scheduler, name, security.get_connection_args(role))
 
     @asynccontextmanager

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from typing import TypeVar
 
 from distributed import Worker, get_worker
 
@@ -13,8 +12,6 @@ from runthrough.cluster.hub import HubAddress
 from runthrough.errors import InputError
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import Store
-
-T = TypeVar("T")
 
 _one_at_a_time = threading.Lock()
 """A project's modules and its open turns belong to the whole process, however many threads the worker has."""
@@ -61,7 +58,7 @@ class Job:
                 "Mount the project's folder at that path on every worker."
             )
 
-    def do(self, task: Callable[..., T], *arguments: object) -> T:
+    def do[T](self, task: Callable[..., T], *arguments: object) -> T:
         self.check(get_worker())  # it may have joined since the command began
         with _one_at_a_time:
             return task(self, *arguments)

@@ -86,7 +86,7 @@ class WorkerPlayers:
                     del self._left[played.scenario_id, played.trial]
                     self._finished += played.failure_kind != "cancelled"
 
-    async def _watch(self, collecting: asyncio.Task[None], futures: "list[Future[None]]") -> None:
+    async def _watch(self, collecting: asyncio.Task[None], futures: list[Future[None]]) -> None:
         while not (await asyncio.wait([collecting], timeout=0.25))[0]:
             if self._workers.addresses:
                 for future in (future for future in futures if future.done()):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 from distributed import Client, Future, KilledWorker
 from distributed.utils import silence_logging_cmgr
@@ -21,15 +21,13 @@ from runthrough.llm.budget import Budget
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import Store
 
-T = TypeVar("T")
-
 SECONDS_TO_CONNECT = 10
 SECONDS_WITHOUT_WORKERS = 60
 _SAME_EVERYWHERE = "Install the same runthrough, with its cluster extra, on the scheduler and on every worker."
 
 
 @contextmanager
-def workers_at(address: str, spec: Spec, store: Store, budget: float | None) -> Iterator["Workers"]:
+def workers_at(address: str, spec: Spec, store: Store, budget: float | None) -> Iterator[Workers]:
     job = Job(f"runthrough-{uuid.uuid4().hex}", spec.root, store.path, Budget(budget).limit, version("runthrough"))
     with ExitStack() as stack:
         stack.enter_context(silence_logging_cmgr(logging.CRITICAL))  # or a lost scheduler prints tracebacks
@@ -100,7 +98,7 @@ class Workers:
             time.sleep(0.05)
         return addresses
 
-    def submit(self, task: Callable[..., T], *arguments: object, on: str | None = None) -> "Future[T]":
+    def submit[T](self, task: Callable[..., T], *arguments: object, on: str | None = None) -> Future[T]:
         where: dict[str, Any] = {"workers": [on], "allow_other_workers": True} if on else {}
         key = f"{task.__name__.strip('_')}-{uuid.uuid4().hex}"
         # In a closure, so that dask does not search the arguments for tasks and keys.
@@ -108,7 +106,7 @@ class Workers:
         future: Future[T] = self.client.submit(lambda: job.do(task, *arguments), key=key, **where)
         return future
 
-    def result(self, future: "Future[T]") -> T:
+    def result[T](self, future: Future[T]) -> T:
         try:
             while not future.done():
                 with suppress(TimeoutError):
@@ -123,7 +121,9 @@ class Workers:
         except CancelledError:
             raise self.lost() from None
 
-    def map(self, task: Callable[..., T], each: Iterable[tuple[object, ...]], *, in_turn: bool = False) -> Iterator[T]:
+    def map[T](
+        self, task: Callable[..., T], each: Iterable[tuple[object, ...]], *, in_turn: bool = False
+    ) -> Iterator[T]:
         """The results in order. Only a few tasks are ahead of the reader, so that results do not pile up."""
         ahead = 1 if in_turn else 2 * len(self.wait_for(1))
         futures: deque[Future[T]] = deque()

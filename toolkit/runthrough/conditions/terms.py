@@ -45,7 +45,7 @@ class Term:
     """Of a literal, its text."""
     path: tuple[str, str] | None = None
     """Of a field, the document and JSON path that it is read from, so that a longer path is still one read."""
-    members: Mapping[str, "Term"] = field(default_factory=dict)
+    members: Mapping[str, Term] = field(default_factory=dict)
     floor: str | None = None
     """Of a count that a lost part could raise, SQL for the least that it can be."""
     as_interval: str | None = None
@@ -68,10 +68,10 @@ class Term:
     def is_absent(self) -> str:
         return self.absent or f"case when ({self.sql}) is not null then false end"
 
-    def named(self, label: str) -> "Term":
+    def named(self, label: str) -> Term:
         return replace(self, label=label)
 
-    def member(self, key: str | int) -> "Term":
+    def member(self, key: str | int) -> Term:
         """A field's member by name, or its item by position from 1 (from the end if negative)."""
         label = f"{self.label}.{key}" if isinstance(key, str) else f"{self.label}[{key}]"
         if self.type == "event" and isinstance(key, str):

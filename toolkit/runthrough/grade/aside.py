@@ -12,6 +12,7 @@ from runthrough.spec.folder import Spec
 from runthrough.store.folders import Folder, RunFolder, Store
 from runthrough.store.grade_tables import GRADINGS
 from runthrough.store.views import query
+lazy from runthrough.grade.judging.judging import _NOT_ASKED
 
 FLIPS = dict.fromkeys(("run_id", "scenario_id", "conversation_id", "rule_id", "before", "after", "why"), pl.String)
 _VERDICTS = """
@@ -45,8 +46,6 @@ class GradedAside(RunFolder):
     def decide(self, questions: Sequence[Question]) -> list[Answer]:
         if not questions:
             return []
-        from runthrough.grade.judging.judging import _NOT_ASKED
-
         answers = self._judge.decide(questions)
         self.unasked |= {q.conversation_id for q, a in zip(questions, answers, strict=True) if _NOT_ASKED in a.why}
         return answers

@@ -19,6 +19,7 @@ from runthrough.spec.yaml import Place
 from runthrough.store.folders import RunFolder
 from runthrough.store.grade_tables import GRADINGS, RULES
 from runthrough.store.run_tables import PLAN
+lazy from runthrough.spec.knowledge_documents import knowledge_files
 
 _DECIDES = {"tool", "each", "bindings", "when", "must", "secret", "judge", "python", "retrieval"}
 _GRADED = {"id", "critical", "expect", "rules", "reference", "questions", "other_changes"}
@@ -115,8 +116,6 @@ class Basis:
         asks = any(each.questions for each in self.scenarios.values())
         if not (asks or any(rule.checker == "retrieval" for rule in self.spec.rules)):
             return []
-        from runthrough.spec.knowledge_documents import knowledge_files
-
         return [digest(label, bytes_hash(file.read_bytes())) for label, file in knowledge_files(self.spec).items()]
 
     @property

@@ -23,7 +23,7 @@ class Event:
     error: str | None
 
     @classmethod
-    def of(cls, event: transcript.Event) -> "Event":
+    def of(cls, event: transcript.Event) -> Event:
         args, result = (None if text is None else json.loads(text) for text in (event.args, event.result))
         return cls(event.kind, event.seq, event.step, event.time, event.text, event.tool, args, result, event.error)
 

@@ -24,6 +24,7 @@ from runthrough.spec.expectations import Expectation
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
 from runthrough.spec.scenarios import Scenario
+lazy from runthrough.rehearse.reference import replay
 
 STRAY = "expect:changes"
 _COLUMNS = pl.Schema(
@@ -125,8 +126,6 @@ class Expectations:
         return difference is None, difference
 
     def _reference_effects(self, name: str) -> Effects | str:
-        from runthrough.rehearse.reference import replay
-
         played = replay(self.spec, self.scenarios[name], self._parsed_seeds, self.batch.run["now"])
         failed = (f"{event.tool} failed: {event.error}" for event in played.events if event.error and not event.history)
         if problem := played.failure or (None if self.scenarios[name].faults else next(failed, None)):

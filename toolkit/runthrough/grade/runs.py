@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
@@ -25,9 +25,8 @@ from runthrough.store.folders import Folder, RunFolder, Store
 from runthrough.store.generations import GRADED_BY
 from runthrough.store.grade_tables import CHECKS, GRADINGS, RESULTS, RULES, SCORES
 from runthrough.store.run_tables import CONVERSATIONS, REPLACED
-
-if TYPE_CHECKING:
-    from runthrough.llm.door import Door
+lazy from runthrough.grade.judging import Judging
+lazy from runthrough.llm.door import Door
 
 
 class Graded(NamedTuple):
@@ -58,7 +57,7 @@ def grade_run(
     run: RunFolder,
     *,
     judge: str | None = None,
-    door: "Door | None" = None,
+    door: Door | None = None,
     pay: bool = True,
     graders: Graders | None = None,
 ) -> None:
@@ -71,7 +70,7 @@ def grade_run(
     grader.write(store, judge, lambda groups: graders([Order(run.path, parts, *about) for parts in groups]))
 
 
-def grade_order(spec: Spec, store: Store, order: Order, door: "Door") -> list[Graded]:
+def grade_order(spec: Spec, store: Store, order: Order, door: Door) -> list[Graded]:
     grader = Grader(spec, RunFolder(order.run), LazyJudge(spec, store, order.judge, door, order.pay))
     if grader.basis.hash != order.basis:
         raise InputError("the rules or expectations changed while the run was being graded. Grade it again.")
@@ -87,13 +86,11 @@ def _may_ask(rule: Rule) -> bool:
 class LazyJudge:
     """Starts judging, which is slow to load, only once there is a question."""
 
-    def __init__(self, spec: Spec, store: Store, model: str | None, door: "Door | None", pay: bool) -> None:
+    def __init__(self, spec: Spec, store: Store, model: str | None, door: Door | None, pay: bool) -> None:
         self.arguments = spec, store, model, door, pay
 
     @cached_property
     def judging(self) -> Decider:
-        from runthrough.grade.judging import Judging
-
         return Judging(*self.arguments)
 
     def decide(self, questions: Sequence[Question]) -> list[Answer]:

@@ -75,7 +75,7 @@ def _leaves(value: Any, names: tuple[str, ...], holder: dict[str, Any]) -> Itera
 def _parsed(text: str) -> Any:
     try:
         return json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text
 
 

@@ -77,7 +77,7 @@ class DirectRoute:
             raise AttemptFailed(_complaint(answer), response.status, retry_after(response.headers))
         try:
             return msgspec.json.decode(answer)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise AttemptFailed(f"the answer from {self._url} is not JSON: {_complaint(answer)}") from None
 
     def cost(self, completion: Any) -> float | None:
@@ -123,5 +123,5 @@ def _complaint(answer: bytearray) -> str:
     try:
         error = msgspec.json.decode(answer)["error"]
         return f"{error['message']} ({error['code']})" if isinstance(error.get("code"), str) else str(error["message"])
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except ValueError, LookupError, TypeError, AttributeError, RecursionError:
         return answer[:2000].decode(errors="replace")

@@ -17,6 +17,8 @@ from runthrough.llm.names import model_name
 from runthrough.llm.prices import cost_at
 from runthrough.llm.reply import Message, Reply, read_reply
 from runthrough.spec.model_settings import ModelSettings
+lazy from runthrough.llm.direct import DirectRoute, speaks_chat
+lazy from runthrough.llm.through_litellm import LitellmRoute
 
 LONGEST_WAIT = 120
 """Seconds. A provider that asks for longer is out for this run."""
@@ -144,12 +146,8 @@ def _route(model: str, settings: ModelSettings) -> Route:
     provider, _, name = model.partition("/")
     if not name and (provider == "openai" or not provider or model.endswith("/")):
         raise ModelRefused(f'"{model}" names no model. Write PROVIDER/MODEL, such as openai/gpt-4.1.')
-    from runthrough.llm.direct import DirectRoute, speaks_chat
-
     if provider == "openai" and speaks_chat(name, settings):
         return DirectRoute(model, settings)
-    from runthrough.llm.through_litellm import LitellmRoute
-
     return LitellmRoute(model, settings)
 
 

@@ -5,12 +5,10 @@ import contextvars
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
+def run_sync[T](coroutine: Coroutine[Any, Any, T]) -> T:
     """Run it to its end on a loop of its own.
 
     On Ctrl-C it is cancelled, its `finally` blocks finish, and only then is KeyboardInterrupt raised.
@@ -24,7 +22,7 @@ def run_sync(coroutine: Coroutine[Any, Any, T]) -> T:
     return asyncio.run(coroutine)
 
 
-def _in_a_thread(coroutine: Coroutine[Any, Any, T]) -> T:
+def _in_a_thread[T](coroutine: Coroutine[Any, Any, T]) -> T:
     loop = asyncio.new_event_loop()
     task = loop.create_task(coroutine)
 

@@ -2,14 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 
 from runthrough.llm.errors import AttemptFailed
 
 Message = dict[str, Any]
-T = TypeVar("T")
 
 # Anthropic, Bedrock, Gemini, DeepSeek and OpenRouter refuse the next request, or reason worse, without these.
 _SENT_BACK = (
@@ -37,7 +36,7 @@ class Usage:
     cost: float | None = 0.0
     seconds: float = 0.0
 
-    def add(self, other: "Usage") -> None:
+    def add(self, other: Usage) -> None:
         self.calls += other.calls
         self.seconds += other.seconds
         for name in "input_tokens", "output_tokens", "cost":
@@ -64,7 +63,7 @@ class Reply:
         """What ended it early, if anything did."""
         return {"length": "the token limit", "content_filter": "the provider's content filter"}.get(self.finish or "")
 
-    def typed(self, shape: type[T]) -> T:
+    def typed[T](self, shape: type[T]) -> T:
         """The reply as a msgspec type."""
         if self.cut_off:
             raise Unreadable(f"was cut short by {self.cut_off}")
@@ -90,7 +89,7 @@ def read_reply(completion: Any) -> Reply:
         thinking = _THINKING.match(content)
         tokens = completion.get("usage") or {}
         usage = Usage(1, _count(tokens.get("prompt_tokens")), _count(tokens.get("completion_tokens")), None)
-    except (LookupError, TypeError, AttributeError):
+    except LookupError, TypeError, AttributeError:
         raise AttemptFailed(f"the answer is not a chat completion: {str(completion)[:300]}") from None
     if not usage.input_tokens:  # no request is empty, so 0 stands for "not counted"
         usage.input_tokens = usage.output_tokens = None
@@ -115,7 +114,7 @@ def _call(raw: Message, number: int) -> ToolCall:
 def _sent_back(raw: Message, call: ToolCall) -> Message:
     try:
         readable = isinstance(msgspec.json.decode(call.arguments), dict)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         readable = False
     # Most providers refuse a history that holds broken arguments, which would blame them for the agent's slip.
     function = {"name": call.name, "arguments": call.arguments if readable else "{}"}

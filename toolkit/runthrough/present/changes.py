@@ -11,6 +11,7 @@ from runthrough.shape.edits.preview import Preview
 from runthrough.shape.redo import dollars, needs_leave
 from runthrough.shape.status import to_redo
 from runthrough.shape.undo import Applied
+lazy from runthrough.present.display import render
 
 _FLIPS_SHOWN = 20
 
@@ -19,8 +20,6 @@ class _WithDiff(Page):
     diff: str
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         return render("change", parts=self.parts(), diff=self.diff.rstrip())._repr_html_()
 
 

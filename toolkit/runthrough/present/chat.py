@@ -9,6 +9,7 @@ from runthrough.present.page import Page
 from runthrough.present.terminal import print_frame, say
 from runthrough.progress import notice
 from runthrough.shape.chat import Chat, Status, Turn
+lazy from runthrough.present.display import render
 
 
 class Answer:
@@ -34,8 +35,6 @@ def _paged(part: object) -> object:
 
 
 def as_html(part: object) -> str:
-    from runthrough.present.display import render
-
     part = _paged(part)
     if isinstance(part, str | pl.DataFrame) or not hasattr(part, "_repr_html_"):
         shown = part if isinstance(part, pl.DataFrame) else str(part)
@@ -85,6 +84,6 @@ def converse(chat: Chat) -> None:
 def _read() -> str | None:
     try:
         return input("> " if sys.stdin.isatty() else "").strip()
-    except (EOFError, KeyboardInterrupt):
+    except EOFError, KeyboardInterrupt:
         print()
         return None

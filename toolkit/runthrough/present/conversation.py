@@ -188,7 +188,7 @@ def in_words(document: str | None) -> str | None:
     """JSON without its punctuation. Numbers stay as they were written."""
     try:
         return document and _words(json.loads(document, parse_float=str, parse_int=str))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return document
 
 

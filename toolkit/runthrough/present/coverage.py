@@ -1,12 +1,11 @@
 """A run's coverage, as it shows itself."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import polars as pl
 
-if TYPE_CHECKING:
-    from runthrough.present.charts import Chart
+lazy from runthrough.present.charts import Chart, coverage_chart
+lazy from runthrough.present.display import render
 
 
 @dataclass(frozen=True)
@@ -31,14 +30,10 @@ class Coverage:
     def sentences_without_rule(self) -> pl.DataFrame:
         return self.procedure.filter(status="no_rule").select("file", "line", "sentence")
 
-    def chart(self) -> "Chart":
+    def chart(self) -> Chart:
         """An altair chart of each rule's conversations by verdict, with its evidence."""
-        from runthrough.present.charts import coverage_chart
-
         return coverage_chart(self.frame)
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         rules = [row | {"text": self.texts[row["rule_id"]]} for row in self.frame.iter_rows(named=True)]
         return render("coverage", coverage=self, rules=rules)._repr_html_()

@@ -1,17 +1,17 @@
 """Production failures, as they show themselves in a terminal and in a notebook."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import altair as alt
 
 from runthrough.analyze.failures import Failures
 from runthrough.errors import InputError
 from runthrough.present.words import count, some
-
-if TYPE_CHECKING:
-    import altair as alt
-
-    from runthrough.present.conversation import ConversationView
-    from runthrough.present.failures_explorer import Explorer
+lazy from runthrough.present.conversation import Conversations, ConversationView, Room
+lazy from runthrough.present.display import render
+lazy from runthrough.present.failures_chart import trend_chart
+lazy from runthrough.present.failures_explorer import Explorer
 
 NOT_GROUNDED = (
     "No production traces have been imported, so the suite is not grounded in production: it holds only situations "
@@ -52,16 +52,12 @@ class ProductionFailures(Failures):
             lines.append(f"No calls are recorded in {some(self.words_only)}, so claims there were not checked.")
         return lines
 
-    def chart(self, every: Literal["day", "week", "month"] | None = None) -> "alt.TopLevelMixin":
+    def chart(self, every: Literal["day", "week", "month"] | None = None) -> alt.TopLevelMixin:
         """The share of conversations with each of the leading failures, over time."""
-        from runthrough.present.failures_chart import trend_chart
-
         return trend_chart(self, every)
 
-    def show(self, failure: str, example: int = 1) -> "ConversationView":
+    def show(self, failure: str, example: int = 1) -> ConversationView:
         """One of the failure's conversations, the latest first, opened at the step that broke."""
-        from runthrough.present.conversation import Conversations, ConversationView, Room
-
         row = self.row(failure)
         if not 1 <= example <= row["conversations"]:
             raise InputError(f"there is no example {example} of {failure}. Choose from 1 to {row['conversations']:,}.")
@@ -72,15 +68,11 @@ class ProductionFailures(Failures):
         excerpt = conversations.excerpt(found["conversation_id"], found["seq"], self.why(found), room)
         return ConversationView(excerpt, [("broken", row["title"].removeprefix("Rule broken: "))])
 
-    def explore(self) -> "Explorer":
+    def explore(self) -> Explorer:
         """Filters, the trend and the conversations as widgets. Only what is on show goes to the browser."""
-        from runthrough.present.failures_explorer import Explorer
-
         return Explorer(self)
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         return render("failures", failures=self, rows=self.frame.head(MAX_ROWS).to_dicts())._repr_html_()
 
     def __repr__(self) -> str:

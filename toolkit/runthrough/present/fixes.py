@@ -17,6 +17,7 @@ from runthrough.present.words import count, some
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.views import query
+lazy from runthrough.present.display import render
 
 IN_FULL = 5
 _UNSETTLED = """
@@ -51,8 +52,6 @@ class FixPlan(Page):
         return notes + [f"{label}, which may hide more: {some(names)}." for label, names in listed.items() if names]
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         return render("page", parts=self.parts(as_tables=True))._repr_html_()
 
     def parts(self, *, as_tables: bool = False) -> Iterator[str | pl.DataFrame]:

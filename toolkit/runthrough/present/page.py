@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from runthrough.present.terminal import Format, print_frame, say
+lazy from runthrough.present.display import render
 
 
 class Page:
@@ -26,8 +27,6 @@ class Page:
             say(part) if isinstance(part, str) else print_frame(part)
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         return render("page", parts=self.parts())._repr_html_()
 
     def __repr__(self) -> str:

@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
+lazy from IPython.display import display
+lazy from rich.console import Console
+lazy from rich.prompt import Prompt
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from runthrough.author.review import Pending, decide, pending
 from runthrough.errors import InputError
@@ -14,9 +18,7 @@ from runthrough.progress import notice, printable
 from runthrough.spec.edit import as_yaml
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import Store
-
-if TYPE_CHECKING:
-    from runthrough.present.review_widget import ReviewWidget
+lazy from runthrough.present.review_widget import ReviewWidget
 
 _COLUMNS = pl.Schema(
     dict.fromkeys(("id", "kind", "where", "sentence", "text", "checker", "why"), pl.String())
@@ -45,11 +47,6 @@ class Review(Result):
 
     def ask(self) -> None:
         """Go through the drafts in a terminal. Each decision is saved as it is made."""
-        from rich.console import Console
-        from rich.prompt import Prompt
-        from rich.table import Table
-        from rich.text import Text
-
         drafts = self.drafts
         for number, draft in enumerate(drafts, 1):
             rows = [(draft.sentence, f"{draft.text}\n\n{checker(draft)}".strip())]
@@ -75,14 +72,10 @@ class Review(Result):
                 break
         print(self.summary)
 
-    def widget(self) -> "ReviewWidget":
-        from runthrough.present.review_widget import ReviewWidget
-
+    def widget(self) -> ReviewWidget:
         return ReviewWidget(self)
 
     def _ipython_display_(self) -> None:
-        from IPython.display import display
-
         display(self.widget().box if self.drafts else self.summary)  # type: ignore[no-untyped-call]
 
     def _read(self) -> None:

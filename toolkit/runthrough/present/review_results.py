@@ -2,16 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
 from runthrough.present.words import count, some
-
-if TYPE_CHECKING:
-    from runthrough.author.audit import Audit
-    from runthrough.author.draft import Drafting
-    from runthrough.author.generate import Generation
+lazy from runthrough.author.audit import Audit
+lazy from runthrough.author.draft import Drafting
+lazy from runthrough.author.generate import Generation
+lazy from runthrough.present.display import render
 
 _MOST_IN_A_NOTEBOOK = 200
 
@@ -48,8 +47,6 @@ class Result(ABC):
         return "\n".join([*lines, self.summary])
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         sections = [section for section in self._sections() if section[1]]
         return render("review_result", summary=self.summary, sections=sections, most=_MOST_IN_A_NOTEBOOK)._repr_html_()
 
@@ -65,7 +62,7 @@ class Drafted(Result):
         "needs_rule": "Sentences that need a rule",
     }
 
-    def __init__(self, drafting: "Drafting") -> None:
+    def __init__(self, drafting: Drafting) -> None:
         self.frame, self._drafting = drafting.frame, drafting
 
     @property
@@ -96,7 +93,7 @@ class Drafted(Result):
 
 
 class Generated(Result):
-    def __init__(self, generation: "Generation") -> None:
+    def __init__(self, generation: Generation) -> None:
         self.frame, self.calibration, self.stage = generation.frame, generation.calibration, generation.stage
         self._generation = generation
 
@@ -130,7 +127,7 @@ class Audited(Result):
         "limit": "What limits the result",
     }
 
-    def __init__(self, audit: "Audit") -> None:
+    def __init__(self, audit: Audit) -> None:
         self.frame, self.status, self._audit = audit.frame, audit.status, audit
 
     @property
@@ -155,7 +152,7 @@ class Audited(Result):
             )
 
 
-def _spent(work: "Drafting | Generation | Audit") -> str:
+def _spent(work: Drafting | Generation | Audit) -> str:
     if not work.model:
         return "No model was used."
     return f"Model: {work.model}, {'cost unknown' if work.cost is None else f'${work.cost:,.2f}'}."

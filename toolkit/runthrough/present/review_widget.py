@@ -1,20 +1,17 @@
 """Reviewing drafts in a notebook. Each button saves its decision at once."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
 import ipywidgets as widgets  # type: ignore[import-untyped]
 
 from runthrough.errors import InputError
 from runthrough.present.display import render
 from runthrough.present.review import checker
-
-if TYPE_CHECKING:
-    from runthrough.present.review import Review
+lazy from runthrough.present.review import Review
 
 
 class ReviewWidget:
-    def __init__(self, review: "Review") -> None:
+    def __init__(self, review: Review) -> None:
         self.review, self._at = review, 0
         self.card, self.status = widgets.HTML(), widgets.HTML()
         self.approve, self.reject, self.skip = (widgets.Button(description=d) for d in ("Approve", "Reject", "Skip"))

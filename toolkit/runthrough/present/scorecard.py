@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import polars as pl
+lazy import altair as alt
 
 from runthrough.analyze.scorecard import FINDINGS
 from runthrough.present.words import count, some
 from runthrough.store.folders import RunFolder
-
-if TYPE_CHECKING:
-    from runthrough.present.charts import Chart
+lazy from runthrough.present.charts import Chart
+lazy from runthrough.present.display import render
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,12 +49,8 @@ class Scorecard:
             stale = " (the rehearsal is out of date)" * bool(self.out_of_date and rules["rehearsal_checked"].sum())
             yield FINDINGS[finding] + stale, [row | _in_words(row) for row in rules.iter_rows(named=True)]
 
-    def chart(self) -> "Chart":
+    def chart(self) -> Chart:
         """Each rule's days: a square for production and a circle for rehearsals, red where it was broken."""
-        import altair as alt
-
-        from runthrough.present.charts import Chart
-
         days = self.over_time.group_by("day", "origin", "rule_id").agg(pl.col("checked", "broken", "unknown").sum())
         verdict = (
             pl.when(pl.col("broken") > 0).then(pl.lit("broken")).when(pl.col("unknown") > 0).then(pl.lit("unknown"))
@@ -80,8 +76,6 @@ class Scorecard:
         )
 
     def _repr_html_(self) -> str:
-        from runthrough.present.display import render
-
         return render("scorecard", card=self)._repr_html_()
 
     def __repr__(self) -> str:

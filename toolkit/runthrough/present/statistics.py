@@ -20,7 +20,9 @@ class Statistics(Page):
         self.bounds = rule_bounds(store, run, group=group, bound=bound)
         self.groups = trials(store, run, outcome=outcome, group=group)
         self.flaky = self.groups.filter(pl.col("passed") > 0, pl.col("failed") > 0)
-        self.frame = self.pass_k = pass_k(list(map(Counts, self.groups["passed"], self.groups["conversations"])))
+        self.frame = self.pass_k = pass_k(
+            list(map(Counts, self.groups["passed"], self.groups["conversations"], strict=True))
+        )
 
     def parts(self) -> Iterator[str | pl.DataFrame]:
         unit, total = self._unit, self.groups.drop("group").sum().row(0, named=True)

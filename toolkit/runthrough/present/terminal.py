@@ -8,6 +8,10 @@ from decimal import Decimal
 from typing import Any, Literal
 
 import polars as pl
+lazy from rich import box
+lazy from rich.console import Console
+lazy from rich.table import Table
+lazy from rich.text import Text
 
 from runthrough.progress import printable
 
@@ -31,11 +35,6 @@ def print_frame(frame: pl.DataFrame, format: Format = "table") -> None:
 
 
 def _print_table(frame: pl.DataFrame) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name, dtype in frame.schema.items():
         table.add_column(Text(printable(name)), justify="right" if dtype.is_numeric() else "left", overflow="fold")

@@ -14,6 +14,7 @@ from runthrough.rehearse.simple_parties import NoopAgent, ScriptedCaller
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
 from runthrough.spec.scenarios import Scenario
+lazy from runthrough.rehearse.http_agent import HttpAgent
 
 KINDS = (
     "An agent is noop, scripted:NAME, python:module:function, an http(s) address, or a model such as openai/gpt-4.1."
@@ -60,8 +61,6 @@ def make_agent(
     if address := _code_address(spec, typed):
         return CodeAgent(spec, address)
     if is_address(typed):
-        from runthrough.rehearse.http_agent import HttpAgent
-
         return HttpAgent(typed, spec.config.rehearsal)
     try:
         door.preflight(typed)

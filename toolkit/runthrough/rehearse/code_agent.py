@@ -2,6 +2,7 @@
 
 import inspect
 import threading
+from annotationlib import Format
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -26,8 +27,8 @@ class CodeAgent:
         module, _, name = address.rpartition(":")
         self.hash = digest(code_hash(spec.root, load_module(spec.root, module.removesuffix(".py"))), name)
         try:
-            inspect.signature(self._function).bind(None)
-        except (TypeError, ValueError):
+            inspect.signature(self._function, annotation_format=Format.FORWARDREF).bind(None)
+        except TypeError, ValueError:
             raise InputError(f"{address} should take one argument: def {name}(turn).") from None
         self._is_async = inspect.iscoroutinefunction(self._function)
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+lazy import pypdf
+
 from runthrough.errors import did_you_mean
 from runthrough.rehearse.parties import Line
 from runthrough.spec.files import read_text
@@ -73,8 +75,6 @@ def _read(root: Path, name: str, place: Place) -> list[Part]:
 
 
 def _pages(data: bytes, name: str, place: Place) -> list[str]:
-    import pypdf
-
     try:
         return [page.extract_text().strip() for page in pypdf.PdfReader(io.BytesIO(data)).pages]
     except (pypdf.errors.PyPdfError, pypdf.errors.DependencyError) as error:

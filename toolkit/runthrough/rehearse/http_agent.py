@@ -89,7 +89,7 @@ class HttpAgent:
             raise CutOff("agent_error", f"The agent answered {response.status}: {body[:500].decode(errors='replace')}")
         try:
             return from_json(body)
-        except (msgspec.DecodeError, ValueError, RecursionError):
+        except msgspec.DecodeError, ValueError, RecursionError:
             return body[:500].decode(errors="replace")
 
     def _check_reachable(self) -> None:

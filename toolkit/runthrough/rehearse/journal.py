@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 
 import msgspec
 import polars as pl
+lazy from filelock import FileLock, Timeout
 
 from runthrough.errors import InputError
 from runthrough.rehearse.played import Played
@@ -52,8 +53,6 @@ class Journal:
 @contextmanager
 def playing(run: RunFolder, *, wait: float = _SECONDS_FOR_A_READER_TO_FOLD) -> Iterator[None]:
     """Be the only one to add to the run, with whatever a killed process left behind already folded."""
-    from filelock import FileLock, Timeout
-
     try:
         held = FileLock(run.path / "playing.lock").acquire(timeout=wait)
     except Timeout:

@@ -22,7 +22,7 @@ async def answer_mcp(
     """The response to one message, or None for a notification."""
     try:
         message = from_json(body)
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except msgspec.DecodeError, ValueError, RecursionError:
         return _error(None, _PARSE_ERROR, "The body is not JSON.")
     if not isinstance(message, dict) or not isinstance(params := message.get("params") or {}, dict):
         return _error(None, _INVALID_REQUEST, "Send one JSON-RPC request.")

@@ -45,7 +45,7 @@ class RunOptions:
         if self.timeout is not None and not 0 < self.timeout < math.inf:
             raise InputError(f"the timeout cannot be {self.timeout}. Give it in seconds, such as 60.")
 
-    def with_defaults(self, config: Config) -> "RunOptions":
+    def with_defaults(self, config: Config) -> RunOptions:
         limits = config.rehearsal
         caller = self.caller or config.caller
         return replace(

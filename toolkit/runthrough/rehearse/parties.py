@@ -6,10 +6,9 @@ reports what a model call used with `conversation.use`.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from runthrough.rehearse.conversation import Conversation
+lazy from runthrough.rehearse.conversation import Conversation
 
 
 class Line(NamedTuple):
@@ -22,12 +21,12 @@ class Line(NamedTuple):
 class Agent(Protocol):
     hash: str
 
-    async def reply(self, conversation: "Conversation") -> None:
+    async def reply(self, conversation: Conversation) -> None:
         """Answer the caller's last line, through `conversation.call_together` and `conversation.say`."""
 
 
 class Caller(Protocol):
     hash: str
 
-    async def speak(self, conversation: "Conversation") -> Line | None:
+    async def speak(self, conversation: Conversation) -> Line | None:
         """The next line, starting with the scenario's opening, or None to hang up. Every line gets an answer."""

@@ -37,9 +37,9 @@ from runthrough.store.folders import RunFolder
 class Players(Protocol):
     """Other processes that play a rehearsal's conversations, and hand each to `keep` once."""
 
-    def check(self, rehearsal: "Rehearsal") -> None: ...
+    def check(self, rehearsal: Rehearsal) -> None: ...
     async def play(
-        self, rehearsal: "Rehearsal", run: RunFolder, queue: Iterable[tuple[str, Slot]], keep: Callable[[Played], None]
+        self, rehearsal: Rehearsal, run: RunFolder, queue: Iterable[tuple[str, Slot]], keep: Callable[[Played], None]
     ) -> None: ...
 
 

@@ -37,7 +37,7 @@ def _new_steps(reply: object) -> list[dict[str, Any]]:
         ):
             raise TypeError
         return [step for step in steps_of(messages[start:]) if "system" not in step]
-    except (TypeError, KeyError, ValueError, RecursionError, msgspec.MsgspecError):
+    except TypeError, KeyError, ValueError, RecursionError, msgspec.MsgspecError:
         raise CutOff("agent_error", f"The agent returned {repr(reply)[:200]}. {_WANTED}") from None
 
 

@@ -8,9 +8,8 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _SECONDS_TO_PROVE_ALIVE = 1
 
 
@@ -38,7 +37,7 @@ class _Worker(threading.Thread):
             del job
 
     @staticmethod
-    def _do(function: Callable[[], Any], future: "asyncio.Future[Any]") -> None:
+    def _do(function: Callable[[], Any], future: asyncio.Future[Any]) -> None:
         try:
             outcome = future.set_result, contextvars.Context().run(function)
         except BaseException as error:
@@ -55,7 +54,7 @@ class _Worker(threading.Thread):
 _idle: list[_Worker] = []
 
 
-async def in_thread(function: Callable[[], T]) -> T:
+async def in_thread[T](function: Callable[[], T]) -> T:
     """What the function returns. If the wait is cancelled, its thread is left behind."""
     try:
         worker = _idle.pop()
@@ -75,7 +74,7 @@ async def in_thread(function: Callable[[], T]) -> T:
 class DaemonExecutor(ThreadPoolExecutor):
     """A thread for each job. The standard executor's threads are waited for at exit, even if they hang."""
 
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+    def submit[T](self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
 
@@ -100,7 +99,7 @@ class AgentLoop:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
 
-    async def run(self, awaitable: Awaitable[T]) -> T:
+    async def run[T](self, awaitable: Awaitable[T]) -> T:
         async def guarded() -> T:
             try:
                 return await awaitable

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
 
@@ -15,19 +15,19 @@ from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
 from runthrough.spec.passages import passages
 from runthrough.spec.tools import DeclaredTool, declared_tools
+lazy from runthrough.rehearse.operations import WORLD, Operation
 
 __all__ = ["Tool", "ToolError", "Toolbox", "load_tools", "tool"]
 
-F = TypeVar("F", bound=Callable[..., Any])
 _MARK = "__runthrough_tool__"
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 @overload
-def tool(function: F, /) -> F: ...
+def tool[F: Callable[..., Any]](function: F, /) -> F: ...
 @overload
-def tool(*, ends: bool = False, live: bool = False) -> Callable[[F], F]: ...
-def tool(function: F | None = None, /, *, ends: bool = False, live: bool = False) -> Any:
+def tool[F: Callable[..., Any]](*, ends: bool = False, live: bool = False) -> Callable[[F], F]: ...
+def tool[F: Callable[..., Any]](function: F | None = None, /, *, ends: bool = False, live: bool = False) -> Any:
     """Mark a function in `tools.py` as a tool. Its signature and docstring are its schema.
 
     A parameter named `world`, or typed `rt.World`, gets the conversation's records and is hidden from the agent.
@@ -61,7 +61,7 @@ class Tool:
         self.annotations = {n: p.annotation for n, p in signature.parameters.items() if p.annotation is not p.empty}
 
     @classmethod
-    def of(cls, name: str, function: Callable[..., Any]) -> "Tool":
+    def of(cls, name: str, function: Callable[..., Any]) -> Tool:
         signature = inspect.signature(function, eval_str=True)
         parameters = signature.parameters.values()
         world = next((each.name for each in parameters if each.annotation is World or each.name == "world"), None)
@@ -150,8 +150,6 @@ def load_tools(spec: Spec) -> Toolbox:
 
 
 def _declared(declared: DeclaredTool, spec: Spec) -> Tool:
-    from runthrough.rehearse.operations import WORLD, Operation  # needs DuckDB, which is slow to import
-
     operation = Operation(declared, spec)
     return Tool(
         *(declared.name, declared.description, operation.signature, None if declared.live else operation),

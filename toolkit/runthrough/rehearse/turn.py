@@ -36,7 +36,7 @@ def hand_over(conversation: Conversation, call: Call) -> Any:
 class Tools:
     """The project's tools as recorded functions: `tools.refund(...)`, `tools["refund"]`, or `list(tools)`."""
 
-    def __init__(self, turn: "Turn") -> None:
+    def __init__(self, turn: Turn) -> None:
         self._turn, self._toolbox = turn, turn._conversation.toolbox
 
     def __getitem__(self, name: str) -> Callable[..., Any]:

@@ -49,7 +49,7 @@ def arguments_json(arguments: object) -> str:
         parsed = from_json(arguments.strip() or "{}") if isinstance(arguments, str) else arguments
         if parsed is None or isinstance(parsed, dict):
             return to_json(parsed or {})
-    except (TypeError, ValueError, RecursionError, msgspec.MsgspecError):
+    except TypeError, ValueError, RecursionError, msgspec.MsgspecError:
         pass
     return to_json(storable(str(arguments)))
 

@@ -3,10 +3,11 @@
 import asyncio
 import functools
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from runthrough.errors import did_you_mean
 from runthrough.rehearse.conversation import NEVER_LIVE, Call
@@ -14,8 +15,6 @@ from runthrough.rehearse.failures import CutOff, ToolError
 from runthrough.rehearse.threads import DaemonExecutor
 from runthrough.rehearse.turn import LINGER_SECONDS, Turn, hand_over, named_arguments
 from runthrough.rehearse.values import storable, to_json
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 current_turn: ContextVar[Turn | None] = ContextVar("current_turn", default=None)
 open_turns: set[Turn] = set()
@@ -40,9 +39,9 @@ def rehearsing() -> Iterator[None]:
 
 
 @overload
-def wrap(function: F, /, *, name: str | None = None, live: bool = False) -> F: ...
+def wrap[F: Callable[..., Any]](function: F, /, *, name: str | None = None, live: bool = False) -> F: ...
 @overload
-def wrap(*, name: str | None = None, live: bool = False) -> Callable[[F], F]: ...
+def wrap[F: Callable[..., Any]](*, name: str | None = None, live: bool = False) -> Callable[[F], F]: ...
 def wrap(function: Any = None, /, *, name: str | None = None, live: bool = False) -> Any:
     """Outside a rehearsal the function runs as before. In one, a call is recorded and the mock of its name answers.
 
@@ -53,7 +52,8 @@ def wrap(function: Any = None, /, *, name: str | None = None, live: bool = False
         return functools.partial(wrap, name=name, live=live)
     if not (inspect.isroutine(function) or (name and callable(function))):
         raise TypeError("rt.wrap takes a function. Put it under the framework's own decorator, next to the def.")
-    wrapped = _Wrapped(name or function.__name__, inspect.signature(function), live)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)  # some names are only for mypy
+    wrapped = _Wrapped(name or function.__name__, signature, live)
 
     @functools.wraps(function)
     def plain(*args: Any, **kwargs: Any) -> Any:
@@ -103,7 +103,7 @@ class _Wrapped:
             turn._conversation.cut("blocked", _NO_CONVERSATION.format(self.name))
         raise CutOff("blocked", _NO_CONVERSATION.format(self.name))
 
-    def call(self, turn: Turn, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "_WrappedCall":
+    def call(self, turn: Turn, args: tuple[Any, ...], kwargs: dict[str, Any]) -> _WrappedCall:
         given = named_arguments(self.signature, args, kwargs)
         tool = turn._conversation.toolbox.get(self.name)
         taken = tool.signature.parameters if tool else {}
@@ -124,7 +124,7 @@ class _WrappedCall:
         self.for_real = live and call.error is None
         self._returned: Any = None
 
-    def __enter__(self) -> "_WrappedCall":
+    def __enter__(self) -> _WrappedCall:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
@@ -144,7 +144,7 @@ class _WrappedCall:
         self._returned = value
         try:
             result = to_json(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             result = to_json(storable(repr(value)))
         self._conversation.succeed(self._call, result)
 

@@ -18,6 +18,7 @@ from runthrough.shape.status import Stale, current_runs
 from runthrough.store.folders import Store
 from runthrough.store.generations import new_generation, take_places
 from runthrough.store.run_tables import CONVERSATIONS
+lazy from runthrough.verify.probe import probe
 
 
 def needs_leave(rows: pl.DataFrame) -> str | None:
@@ -66,8 +67,6 @@ class Replay:
 
 
 def probe_again(stale: Stale) -> None:
-    from runthrough.verify.probe import probe
-
     store, run_id = stale.store, stale.run.run_id
     real = [run for run in current_runs(store) if run.info["origin"] == "rehearsal" and not run.info["careless"]]
     source = max(real, key=lambda run: run.info["started_at"], default=None)

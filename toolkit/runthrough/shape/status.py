@@ -233,7 +233,7 @@ class Stale:
         return "the knowledge documents have changed" if same_truths else None
 
     @cached_property
-    def _trial(self) -> "_Trial":
+    def _trial(self) -> _Trial:
         """Grade aside what a redo would keep, where that alone can tell what it would change or cost."""
         moves = not self.production and self.moves_on and len(self.replays.kept) > 0
         asks = self._judge_is_paid and (

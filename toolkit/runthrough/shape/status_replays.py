@@ -94,6 +94,6 @@ class Replays:
 def _strings(source: bytes) -> Iterator[str]:
     try:
         nodes = ast.walk(ast.parse(source))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return  # no agent can import it
     yield from (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))

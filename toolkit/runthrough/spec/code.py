@@ -98,13 +98,15 @@ def code_hash(root: Path, module: ModuleType) -> str:
             if name in _loaded.sources and name not in found:
                 found[name] = sys.modules[name]
                 queue.append(found[name])
-    files = {name: Path(getattr(each, "__file__", None) or "") for name, each in found.items()}
-    files = {name: file for name, file in files.items() if file.is_file()}
+    own = Path(getattr(module, "__file__", None) or "")
+    loaded = filter(Path.is_file, (Path(getattr(each, "__file__", None) or "") for each in found.values()))
     folders = getattr(sys.modules.get(module.__name__.partition(".")[0]), "__path__", [])
     package = next(map(Path, folders), None)
-    for file in rests_on(root, list(files.values()), package) - set(files.values()):
+    files = {}
+    # The others go by their paths, which are the same whether or not a lazy import has loaded them yet.
+    for file in rests_on(root, list(loaded), package):
         base = package.parent if package and package in file.parents else root
-        files[Path(os.path.relpath(file, base)).as_posix()] = file
+        files[module.__name__ if file == own else Path(os.path.relpath(file, base)).as_posix()] = file
     held = {file: file.read_bytes() for file in files.values()}
     _loaded.hashed |= held  # so that an edit loads the code afresh, which may have read the file as it was imported
     return digest({name: held[file].replace(b"\r\n", b"\n") for name, file in files.items()})

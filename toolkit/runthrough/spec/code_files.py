@@ -36,7 +36,7 @@ class _Source(NamedTuple):
 def _parsed(code: bytes) -> _Source:
     try:
         nodes = list(ast.walk(ast.parse(code)))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         nodes = []  # its bytes are hashed, and importing it says what is wrong
     texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
     steps = {text for text in texts if re.fullmatch(r"[\w .@/-]{1,200}", text)}

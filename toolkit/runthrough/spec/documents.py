@@ -6,8 +6,14 @@ import zipfile
 from functools import lru_cache
 from pathlib import Path
 
+lazy import mammoth  # type: ignore[import-untyped]
+lazy from bs4 import BeautifulSoup
+lazy from bs4.element import NavigableString
+lazy from markdownify import MarkdownConverter
+
 from runthrough.errors import InputError
 from runthrough.spec.files import check_size, check_unpacked_size, read_text
+lazy from runthrough.spec.pdf import pdf_text
 
 MAX_MB = 20
 MAX_UNPACKED_MB = 200
@@ -34,15 +40,11 @@ def read_document(path: Path, *, label: str) -> str:
 @lru_cache(maxsize=16)
 def _converted(data: bytes, kind: str, label: str) -> str:
     if kind == ".pdf":
-        from runthrough.spec.pdf import pdf_text
-
         return pdf_text(data, label)
     return _markdown(_word_html(data, label) if kind == ".docx" else data)
 
 
 def _word_html(data: bytes, label: str) -> str:
-    import mammoth  # type: ignore[import-untyped]
-
     try:
         check_unpacked_size(zipfile.ZipFile(io.BytesIO(data)), label=label, max_mb=MAX_UNPACKED_MB)
         return str(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda image: []).value)
@@ -53,10 +55,6 @@ def _word_html(data: bytes, label: str) -> str:
 
 
 def _markdown(html: str | bytes) -> str:
-    from bs4 import BeautifulSoup
-    from bs4.element import NavigableString
-    from markdownify import MarkdownConverter
-
     page = BeautifulSoup(html, "lxml")
     for unread in page(["title", "script", "style", "nav", "template", "del", "s", "strike"]):
         unread.decompose()

@@ -140,7 +140,7 @@ def _changed(text: str, change: Change) -> str:
         else:
             holder[last] = change.value
         new = _BOM * text.startswith(_BOM) + changed(text.removeprefix(_BOM), place.steps, change.value)
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise place.error(
             f"nothing was changed, since {'.'.join(map(str, place.steps))} is not written here."
         ) from None

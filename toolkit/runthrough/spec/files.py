@@ -5,12 +5,9 @@ import re
 import uuid
 import zlib
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from zipfile import ZipFile
 
 from runthrough.errors import InputError
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile
 
 # An exporter that cuts text inside an emoji leaves half a character, which cannot be stored or printed.
 _JSON_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f]\w\w))", re.IGNORECASE)
@@ -38,7 +35,7 @@ def check_size(path: Path, *, label: str, max_mb: int) -> None:
         raise InputError(f"{label}: the file is over the limit of {max_mb} MB. Split it.")
 
 
-def check_unpacked_size(archive: "ZipFile", *, label: str, max_mb: int) -> None:
+def check_unpacked_size(archive: ZipFile, *, label: str, max_mb: int) -> None:
     if sum(part.file_size for part in archive.infolist()) > max_mb * 2**20:
         raise InputError(f"{label}: unpacked, the file is over the limit of {max_mb} MB. Split it.")
 

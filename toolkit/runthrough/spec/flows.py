@@ -1,7 +1,7 @@
 """`flows.yaml`, the ways through the agent, and `personas.yaml`, who calls."""
 
 from collections.abc import Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -79,9 +79,6 @@ class Persona(Model):
     speaks: Prose = ""
     twists: Lines = []
     weight: float = Field(1, ge=0, allow_inf_nan=False)
-
-
-M = TypeVar("M", Flow, Persona)
 
 
 def read_flows(spec: Spec) -> list[Flow]:
@@ -164,7 +161,7 @@ def read_brief(spec: Spec) -> str:
     return spec.document(BRIEF_FILE, spec.config.place) if (spec.root / BRIEF_FILE).is_file() else ""
 
 
-def _read(spec: Spec, model: type[M], what: str) -> list[M]:
+def _read[M: (Flow, Persona)](spec: Spec, model: type[M], what: str) -> list[M]:
     items = parse_all(model, spec.files(f"{what}s"), f"{what}s")
     refuse_repeats(((item.id, item.place.at("id")) for item in items), what=f"{what} id")
     return items

@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.config import Config
@@ -17,8 +17,6 @@ from runthrough.spec.transaction import settle
 from runthrough.spec.yaml import Place, read_yaml
 
 CONFIG_FILE = "runthrough.yaml"
-
-M = TypeVar("M", bound=Model)
 
 
 class Spec:
@@ -111,7 +109,7 @@ class Spec:
         return any(part.startswith(".") for part in path.relative_to(self.root).parts)
 
 
-def parse_all(model: type[M], files: list[tuple[dict[str, Any], Place]], key: str) -> list[M]:
+def parse_all[M: Model](model: type[M], files: list[tuple[dict[str, Any], Place]], key: str) -> list[M]:
     parsed = []
     for value, place in files:
         items = value.get(key) or []

@@ -112,7 +112,7 @@ def _json(text: str, label: str, lines_before: int) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise InputError(f"{label}:{lines_before + error.lineno}: this is not valid JSON: {error.msg}.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(
             f"{label}:{lines_before + 1}: the values are nested too deep, or a number is too long."
         ) from None

@@ -125,7 +125,7 @@ def _json(text: str, label: str, line: int) -> Any:
     except _RepeatedName as error:
         where = label if "\n" in text else f"{label}:{line}"
         raise InputError(f'{where}: "{error}" is in one object twice. Remove one.') from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(f"{label}:{line}: the JSON is nested too deeply, or a number is too long.") from None
 
 
@@ -148,7 +148,7 @@ def _parquet(path: Path, label: str) -> list[Row]:
     try:
         check_size(path, label=label, max_mb=MAX_MB)
         frame = pl.read_parquet(path, glob=False)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
         raise InputError(f"{label}: cannot read it as Parquet. Write the file again.") from None
     return _zipped({column.name: [_plain(value) for value in column.to_list()] for column in frame})
 

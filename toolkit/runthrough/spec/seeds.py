@@ -7,6 +7,7 @@ from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.config import Config, Records
 from runthrough.spec.keys import key_label, key_text
 from runthrough.spec.yaml import Place
+lazy from runthrough.spec.seed_files import read_rows
 
 Seeds = dict[str, dict[str, dict[str, Any]]]
 
@@ -22,8 +23,6 @@ def read_seeds(root: Path, config: Config) -> Seeds:
 def _read_table(root: Path, name: str, records: Records, place: Place) -> dict[str, dict[str, Any]]:
     if records.file is None:
         return {}
-    from runthrough.spec.seed_files import read_rows
-
     path = root / records.file
     if not path.is_file():
         beside = [(Path(records.file).parent / file.name).as_posix() for file in path.parent.glob("*.*")]

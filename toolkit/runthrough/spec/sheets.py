@@ -16,6 +16,7 @@ from itertools import islice
 from pathlib import Path
 
 import polars as pl
+lazy import fastexcel
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.files import check_size, check_unpacked_size, read_text
@@ -115,8 +116,6 @@ def top_rows(path: Path, *, label: str) -> Iterator[Sequence[str]]:
 
 
 def _sheets(path: Path, label: str, tab: str | None) -> dict[str, pl.DataFrame]:
-    import fastexcel
-
     try:
         check_size(path, label=label, max_mb=MAX_MB)
         if zipfile.is_zipfile(path):
@@ -129,7 +128,7 @@ def _sheets(path: Path, label: str, tab: str | None) -> dict[str, pl.DataFrame]:
             name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars().fill_null("")
             for name in (book.sheet_names if tab is None else [tab])
         }
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError):
+    except fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError:
         raise InputError(f"{label}: cannot read it as a workbook. Save it again as xlsx, with no password.") from None
 
 

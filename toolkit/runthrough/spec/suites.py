@@ -5,6 +5,7 @@ from typing import Any, Self
 from zoneinfo import available_timezones
 
 from pydantic import Field, field_validator, model_validator
+lazy from cronsim import CronSim, CronSimError
 
 from runthrough.errors import did_you_mean
 from runthrough.spec.model import Model, OneOrMore, invalid
@@ -68,8 +69,6 @@ class Schedule(Model):
     @field_validator("cron")
     @classmethod
     def _comes_round(cls, cron: str) -> str:
-        from cronsim import CronSim, CronSimError
-
         try:
             if len(cron.split()) != 5:
                 raise CronSimError("It needs five fields")

@@ -12,6 +12,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+lazy from filelock import FileLock
+
 from runthrough.errors import InputError
 from runthrough.spec.files import remove_half_written, write_text
 
@@ -37,8 +39,6 @@ def content(file: Path) -> bytes | None:
 
 
 def edit_lock(root: Path) -> AbstractContextManager[object]:
-    from filelock import FileLock
-
     return FileLock(root / "data" / "edit.lock", is_singleton=True)
 
 

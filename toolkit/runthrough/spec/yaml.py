@@ -34,7 +34,7 @@ class Place:
     lines: dict[Steps, int] = field(default_factory=dict, repr=False, compare=False)
     steps: Steps = ()
 
-    def at(self, *steps: str | int) -> "Place":
+    def at(self, *steps: str | int) -> Place:
         return Place(self.file, self.lines, self.steps + steps)
 
     @property

@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
+lazy from filelock import FileLock
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.store.checksums import is_intact
@@ -195,8 +196,6 @@ def staging(parent: Path) -> Iterator[Path]:
 @contextmanager
 def _held(staged: Path) -> Iterator[None]:
     """Hold a hidden folder, and then remove it. The system frees the lock of a writer that was killed."""
-    from filelock import FileLock
-
     lock = staged.with_name(f"{staged.name}.lock")
     (held := FileLock(lock)).acquire(timeout=0)
     try:

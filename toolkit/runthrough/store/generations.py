@@ -7,6 +7,8 @@ data/runs/.earlier/RUN/N    the run as it was before its Nth redo; no view shows
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+lazy from filelock import FileLock
+
 from runthrough.store.folders import RunFolder, Store, publish, staging
 from runthrough.store.table import Table, required
 
@@ -31,8 +33,6 @@ def take_places(store: Store) -> None:
     runs = store.path / "runs"
     if not any(runs.glob(".next/[!.]*")):
         return
-    from filelock import FileLock
-
     with FileLock(store.path / "generations.lock"):
         for new in list(runs.glob(".next/[!.]*")):
             if (run := runs / new.name).exists():

@@ -4,14 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import polars as pl
+lazy import pandera.polars as pa
 
 from runthrough.store.checksums import write_parquet
-
-if TYPE_CHECKING:
-    import pandera.polars as pa
 
 FORMAT_VERSION = 1
 
@@ -53,9 +51,7 @@ class Table:
         self.dtypes = pl.Schema({name: _DTYPES[column.type] for name, column in columns.items()})
 
     @cached_property
-    def schema(self) -> "pa.DataFrameSchema":
-        import pandera.polars as pa
-
+    def schema(self) -> pa.DataFrameSchema:
         columns = {
             name: pa.Column(
                 self.dtypes[name],

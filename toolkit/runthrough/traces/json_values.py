@@ -29,7 +29,7 @@ def loads(text: str | bytes) -> Any:
     """The value of JSON text. Raises ValueError."""
     try:
         return _decode(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         source = text if isinstance(text, str) else text.decode()
     try:
         return mended(LENIENT.decode(source), source)
@@ -58,7 +58,7 @@ def is_json(text: str) -> bool:
     """Whether the text is strict JSON, found without building its value."""
     try:
         _skim(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return True
 
@@ -67,7 +67,7 @@ def object_text(text: str) -> str | None:
     """Strict JSON of an object, with the last value of a repeated key: a tool would get that, and DuckDB the first."""
     try:
         return dumps(_members(text))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 
@@ -83,7 +83,7 @@ def unpacked(value: Any) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
             return _decode(_encode(ast.literal_eval(text)))
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         return value
 
 

@@ -285,5 +285,5 @@ class Masker:
 def _parsed(document: str) -> Any:
     try:
         return json.loads(document, parse_float=Decimal, parse_constant=str)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return document

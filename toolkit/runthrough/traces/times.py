@@ -44,7 +44,7 @@ class Clock:
             if isinstance(value, int | float | Decimal) and value >= 10**8:
                 per_second = next(unit for unit in (1, 10**3, 10**6, 10**9, 10**30) if value < unit * 10**11)
                 return _EPOCH + timedelta(microseconds=int(value * 10**6 // per_second))
-        except (ValueError, OverflowError, StopIteration):
+        except ValueError, OverflowError, StopIteration:
             pass
         return None
 

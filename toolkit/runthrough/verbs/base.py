@@ -9,12 +9,13 @@ import polars as pl
 if TYPE_CHECKING:
     from runthrough.project import Project
 
+
 AnyPath = str | PathLike[str]
 
 
 class Verbs:
     @property
-    def _project(self) -> "Project":
+    def _project(self) -> Project:
         return cast("Project", self)
 
     def _tables(self) -> dict[str, Callable[[], pl.DataFrame]]:

@@ -1,69 +1,61 @@
 """Typed edits, staleness and environments."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import polars as pl
+lazy from filelock import FileLock
 
 from runthrough.errors import InputError
 from runthrough.progress import notice
 from runthrough.verbs.base import Verbs
-
-if TYPE_CHECKING:
-    from runthrough.present.changes import AppliedPage, PreviewPage
-    from runthrough.run import Run
-    from runthrough.shape.edits import Edits
-    from runthrough.shape.status import Stale
+lazy from runthrough.llm.door import Door
+lazy from runthrough.present.changes import AppliedPage, PreviewPage
+lazy from runthrough.rehearse.journal import recover
+lazy from runthrough.run import Run
+lazy from runthrough.shape.edits import Edits, parse
+lazy from runthrough.shape.edits.applying import apply
+lazy from runthrough.shape.edits.preview import preview
+lazy from runthrough.shape.env import environments, save, use
+lazy from runthrough.shape.redo import Replay, needs_leave, probe_again
+lazy from runthrough.shape.status import Stale, current_runs, status
+lazy from runthrough.shape.undo import log, undo
+lazy from runthrough.store.probe_tables import is_injected
+lazy from runthrough.verify.wiring import check_rules
 
 _REPORTS = {"customer-report.html": "customer", "report.html": "engineer"}
 
 
 class Changing(Verbs):
-    def preview(self, edits: "Edits") -> "PreviewPage":
+    def preview(self, edits: Edits) -> PreviewPage:
         """What these edits would do: the diff, whether they are valid, the verdicts that would flip, and lint's
         errors before and after. Nothing is changed and no model is called.
         """
-        from runthrough.present.changes import PreviewPage
-        from runthrough.shape.edits.preview import preview
-        from runthrough.shape.status import current_runs
-
         project = self._project
         return PreviewPage(**vars(preview(project.spec, project.store, current_runs(project.store), edits)))
 
-    def apply(self, edits: "Edits") -> "AppliedPage":
+    def apply(self, edits: Edits) -> AppliedPage:
         """Make all of these edits or none, and log them. Nothing is played or graded: see `status` and `redo`."""
-        from runthrough.present.changes import AppliedPage
-        from runthrough.shape.edits import parse
-        from runthrough.shape.edits.applying import apply
-
         return AppliedPage(**vars(apply(self._project.spec, parse(edits))))
 
-    def undo(self) -> "AppliedPage":
+    def undo(self) -> AppliedPage:
         """Reverse the last `apply` that still stands. It refuses if one of its files has been edited since."""
-        from runthrough.present.changes import AppliedPage
-        from runthrough.shape.undo import undo
-
         return AppliedPage(**vars(undo(self._project.root)))
 
     @property
     def edits(self) -> pl.DataFrame:
         """A row for each `apply`, `undo` and switch of environment, oldest first."""
-        from runthrough.shape.undo import log
-
         return log(self._project.root)
 
-    def status(self, run: "Run | str | None" = None) -> pl.DataFrame:
+    def status(self, run: Run | str | None = None) -> pl.DataFrame:
         """A row for each stale thing, with why and what redoing it would cost. It changes nothing.
 
         It looks at `run`, else at every import and the latest rehearsal of each agent.
         """
-        from runthrough.shape.status import status
-
         return status(row for each in self._stale(run) for row in (*each.rows, *each.left))
 
     def redo(
         self,
-        run: "Run | str | None" = None,
+        run: Run | str | None = None,
         *,
         again: bool = False,
         yes: bool | Callable[[str], bool] = False,
@@ -75,13 +67,6 @@ class Changing(Verbs):
         `again` plays all of one rehearsal, by default the latest. Spending money or running a live tool needs
         `yes`, which may be a function that is given the question. `agent` is for an address with credentials.
         """
-        from filelock import FileLock
-
-        from runthrough.llm.door import Door
-        from runthrough.shape.redo import Replay, needs_leave, probe_again
-        from runthrough.shape.status import status
-        from runthrough.store.probe_tables import is_injected
-
         project = self._project
         with FileLock(project.store.path / "redo.lock"):
             looked_at = self._stale(run, again=again)
@@ -108,33 +93,20 @@ class Changing(Verbs):
             notice(f"Still stale, and not for redo to do: {len(left):,} of the rows of runthrough status.")
         return rows
 
-    def save_env(self, name: str) -> "AppliedPage":
+    def save_env(self, name: str) -> AppliedPage:
         """Keep the records, the clock, the tools and the suite under `environments/NAME/`."""
-        from runthrough.present.changes import AppliedPage
-        from runthrough.shape.env import save
-
         return AppliedPage(**vars(save(self._project.spec, name)))
 
-    def use_env(self, name: str) -> "AppliedPage":
+    def use_env(self, name: str) -> AppliedPage:
         """Switch to a saved environment. Work that none holds is first saved as `unsaved-N`."""
-        from runthrough.present.changes import AppliedPage
-        from runthrough.shape.env import use
-
         return AppliedPage(**vars(use(self._project.spec, name)))
 
     @property
     def environments(self) -> pl.DataFrame:
         """A row for each saved environment. It is `in_use` if the project is exactly as it was saved."""
-        from runthrough.shape.env import environments
-
         return environments(self._project.spec)
 
-    def _stale(self, run: "Run | str | None", *, again: bool = False) -> list["Stale"]:
-        from runthrough.rehearse.journal import recover
-        from runthrough.shape.status import Stale, current_runs
-        from runthrough.store.probe_tables import is_injected
-        from runthrough.verify.wiring import check_rules
-
+    def _stale(self, run: Run | str | None, *, again: bool = False) -> list[Stale]:
         project = self._project
         spec, store = project.spec, project.store
         recover(store)
@@ -150,12 +122,10 @@ class Changing(Verbs):
         main = max(rehearsals, key=lambda each: (not each.info["careless"], each.info["started_at"]), default=None)
         return [Stale(spec, store, folder, again=again, aside=folder is not main) for folder in folders]
 
-    def _opened(self, stale: "Stale") -> "Run":
-        from runthrough.run import Run
-
+    def _opened(self, stale: Stale) -> Run:
         return Run(self._project, self._project.store.run(stale.run.run_id))
 
-    def _refresh_reports(self, run: "Run") -> None:
+    def _refresh_reports(self, run: Run) -> None:
         """Write again those that are there."""
         written = [file.name for file in run.reports.glob("*.*")]
         for name in filter(_REPORTS.get, written):

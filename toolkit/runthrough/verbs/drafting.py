@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -10,11 +9,15 @@ from runthrough.errors import InputError
 from runthrough.store.draft_tables import AUDITS, DRAFTS, GENERATIONS
 from runthrough.store.judge_tables import read
 from runthrough.verbs.base import AnyPath, Verbs
-
-if TYPE_CHECKING:
-    from runthrough.author.audit.rehearsed import Rehearsed
-    from runthrough.present.review import Review
-    from runthrough.present.review_results import Audited, Drafted, Generated
+lazy from runthrough.author.audit import audit
+lazy from runthrough.author.audit.rehearsed import Rehearsed
+lazy from runthrough.author.draft import draft_rules
+lazy from runthrough.author.generate import generate
+lazy from runthrough.author.proposing import Proposer
+lazy from runthrough.author.review import decide
+lazy from runthrough.author.start import add_procedure
+lazy from runthrough.present.review import Review
+lazy from runthrough.present.review_results import Audited, Drafted, Generated
 
 
 class Drafting(Verbs):
@@ -25,16 +28,11 @@ class Drafting(Verbs):
         model: str | None = None,
         limit: int | None = None,
         budget: float | None = None,
-    ) -> "Drafted":
+    ) -> Drafted:
         """Draft a rule for each sentence that has none, or for the first `limit`. With no model, only list them.
 
         `sop` is a document to add to the procedure first.
         """
-        from runthrough.author.draft import draft_rules
-        from runthrough.author.proposing import Proposer
-        from runthrough.author.start import add_procedure
-        from runthrough.present.review_results import Drafted
-
         project = self._project
         proposer = Proposer.named(project.spec, model, budget)
         if sop:
@@ -43,43 +41,30 @@ class Drafting(Verbs):
 
     def review(
         self, *, approve: str | Sequence[str] = (), reject: str | Sequence[str] = (), reason: str | None = None
-    ) -> "Review":
+    ) -> Review:
         """Approve and reject these drafts, and return those that still await review. A notebook shows buttons."""
-        from runthrough.author.review import decide
-        from runthrough.present.review import Review
-
         project = self._project
         if approve or reject:
             approved, rejected = ([ids] if isinstance(ids, str) else ids for ids in (approve, reject))
             decide(project.spec, project.store, approve=approved, reject=rejected, reason=reason)
         return Review(project.root, project.store)
 
-    def generate(self, n: int = 10, *, model: str | None = None, budget: float | None = None) -> "Generated":
+    def generate(self, n: int = 10, *, model: str | None = None, budget: float | None = None) -> Generated:
         """Add up to `n` validated scenarios, aimed at the gaps. With no model, they are variants at rules' limits."""
-        from runthrough.author.generate import generate
-        from runthrough.author.proposing import Proposer
-        from runthrough.present.review_results import Generated
-
         spec, rehearsed = self._project.spec, self._rehearsed()
         proposer, caught = Proposer.named(spec, model, budget), rehearsed.caught if rehearsed else set()
         return Generated(generate(spec, self._project.store, proposer, n=n, caught=caught))
 
     def audit(
         self, *, model: str | None = None, mend: bool = True, passes: int = 3, budget: float | None = None
-    ) -> "Audited":
+    ) -> Audited:
         """Judge the suite, not the agent, and mend its own faults in at most `passes` passes. No Python is edited."""
-        from runthrough.author.audit import audit
-        from runthrough.author.proposing import Proposer
-        from runthrough.present.review_results import Audited
-
         project = self._project
         proposer = Proposer.named(project.spec, model, budget)
         return Audited(audit(project.root, project.store, proposer, self._rehearsed, mend=mend, passes=passes))
 
-    def _rehearsed(self) -> "Rehearsed | None":
+    def _rehearsed(self) -> Rehearsed | None:
         """The latest rehearsal of the real agent, graded by today's rules. None where the project does not load."""
-        from runthrough.author.audit.rehearsed import Rehearsed
-
         project = self._project
         runs = project.store.real_rehearsals()
         if not (runs := [run for run in runs if run.info["agent"] not in ("noop", "reference")]):

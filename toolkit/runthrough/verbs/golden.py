@@ -3,32 +3,36 @@
 from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import polars as pl
 
 from runthrough.errors import InputError
 from runthrough.verbs.base import AnyPath, Verbs
-
-if TYPE_CHECKING:
-    from runthrough.analyze.signoff import Signoff
-    from runthrough.present.scorecard import Scorecard
-    from runthrough.run import Probes, Run
+lazy from runthrough.analyze import scorecard
+lazy from runthrough.analyze.signoff import Signoff, sign, signoffs_table
+lazy from runthrough.analyze.stale import out_of_date
+lazy from runthrough.author.bundle_export import export_bundle
+lazy from runthrough.author.bundle_import import import_bundle
+lazy from runthrough.author.moves import move, moves_table, versions_table
+lazy from runthrough.author.schedule import add_schedule, run_due, schedule_log, schedules_table
+lazy from runthrough.llm.door import Door
+lazy from runthrough.present.junit import junit_xml
+lazy from runthrough.present.markdown import markdown_summary
+lazy from runthrough.present.scorecard import Scorecard
+lazy from runthrough.run import Probes, Run
+lazy from runthrough.spec.suites import Schedule
+lazy from runthrough.verify.validation import validate
 
 
 class Golden(Verbs):
     @property
     def versions(self) -> pl.DataFrame:
         """A row for each version of each scenario. `plays` marks the one that a plain run plays."""
-        from runthrough.author.moves import versions_table
-
         return versions_table(self._project.spec)
 
     @property
     def moves(self) -> pl.DataFrame:
         """Who moved which version to which state, and when."""
-        from runthrough.author.moves import moves_table
-
         return moves_table(self._project.spec)
 
     def move(
@@ -41,10 +45,6 @@ class Golden(Verbs):
         budget: float | None = None,
     ) -> pl.DataFrame:
         """Move each `ID` or `ID@N` one step, and give their versions. A step towards `published` validates first."""
-        from runthrough.author.moves import move
-        from runthrough.llm.door import Door
-        from runthrough.verify.validation import validate
-
         spec = self._project.spec
         door = Door(spec.config.models, budget)
         door.preflight(judge)
@@ -69,15 +69,11 @@ class Golden(Verbs):
         return pl.DataFrame(rows, columns, orient="row")
 
     def write_for_ci(
-        self, run: "Run | str | None" = None, *, junit: AnyPath | None = None, markdown: AnyPath | None = None
+        self, run: Run | str | None = None, *, junit: AnyPath | None = None, markdown: AnyPath | None = None
     ) -> None:
         """Write a rehearsal's results as JUnit XML, a Markdown summary, or both. Each says if it is out of date."""
         if not (junit or markdown):
             return
-        from runthrough.analyze.stale import out_of_date
-        from runthrough.present.junit import junit_xml
-        from runthrough.present.markdown import markdown_summary
-
         spec = self._project.spec
         folder = self._run(run).refreshed(spec).folder
         warning = out_of_date(spec, folder)
@@ -88,15 +84,11 @@ class Golden(Verbs):
     @property
     def schedules(self) -> pl.DataFrame:
         """A row for each schedule: when it is next due, how it last went, and how many times were missed."""
-        from runthrough.author.schedule import schedules_table
-
         return schedules_table(self._project.spec, self._project.store)
 
     @property
     def schedule_log(self) -> pl.DataFrame:
         """A row for each time that a schedule was due, with what came of it."""
-        from runthrough.author.schedule import schedule_log
-
         return schedule_log(self._project.store)
 
     def add_schedule(
@@ -111,16 +103,12 @@ class Golden(Verbs):
         budget: float | None = None,
     ) -> pl.DataFrame:
         """Add to `schedules.yaml`. Nothing runs until `run_due` is called."""
-        from runthrough.author.schedule import add_schedule
-
         item = {"name": name, "cron": cron, "timezone": timezone, "suite": suite, "agent": agent, "k": k}
         add_schedule(self._project.spec, item | {"budget": budget})
         return self.schedules
 
     def run_due(self) -> pl.DataFrame:
         """Rehearse each schedule that is due, once, and give the new rows of `schedule_log`."""
-        from runthrough.author.schedule import run_due
-        from runthrough.spec.suites import Schedule
 
         def rehearse(due: Schedule, name: str) -> int:
             run = self._project.rehearse(due.agent, k=due.k, name=name, suite=due.suite, budget=due.budget)
@@ -131,26 +119,17 @@ class Golden(Verbs):
 
     def export_bundle(self, file: AnyPath, *, scenarios: Sequence[str] | None = None) -> pl.DataFrame:
         """Write scenarios with their versions, records, files and rules to one zip file, and list what is in it."""
-        from runthrough.author.bundle_export import export_bundle
-
         return export_bundle(self._project.spec, Path(file), [scenarios] if isinstance(scenarios, str) else scenarios)
 
     def import_bundle(self, file: AnyPath) -> pl.DataFrame:
         """Add all that a bundle holds and this project lacks, and list it. On any conflict nothing is changed."""
-        from runthrough.author.bundle_import import import_bundle
-
         return import_bundle(self._project.root, Path(file))
 
-    def scorecard(self, agent: str | None = None, *, imports: Sequence[str] | None = None) -> "Scorecard":
+    def scorecard(self, agent: str | None = None, *, imports: Sequence[str] | None = None) -> Scorecard:
         """An agent's rehearsals beside production, rule by rule and over time, all graded by today's rules.
 
         By default the agent is that of the latest rehearsal, and production is every import.
         """
-        from runthrough.analyze import scorecard
-        from runthrough.analyze.stale import out_of_date
-        from runthrough.present.scorecard import Scorecard
-        from runthrough.run import Run
-
         project = self._project
         project._settle()
         agent, folders = scorecard.runs_of(project.store, agent, [imports] if isinstance(imports, str) else imports)
@@ -168,11 +147,9 @@ class Golden(Verbs):
         )
 
     def signoff(
-        self, name: str, role: str, *, run: "Run | str | None" = None, probe: "Probes" = None, on: date | None = None
-    ) -> "Signoff":
+        self, name: str, role: str, *, run: Run | str | None = None, probe: Probes = None, on: date | None = None
+    ) -> Signoff:
         """Record under `signoffs/` that someone signs a run, with the open items that its customer report has now."""
-        from runthrough.analyze.signoff import sign
-
         signed = self._run(run)
         items = signed.sections(probe).facts.open_items
         return sign(self._project.spec, self._project.store, signed.folder, name, role, on, items)
@@ -180,11 +157,9 @@ class Golden(Verbs):
     @property
     def signoffs(self) -> pl.DataFrame:
         """A row for each sign-off, with whether it still holds and what has changed since."""
-        from runthrough.analyze.signoff import signoffs_table
-
         return signoffs_table(self._project.spec, self._project.store)
 
-    def _run(self, run: "Run | str | None") -> "Run":
+    def _run(self, run: Run | str | None) -> Run:
         return self._project.run(run) if isinstance(run, str | None) else run
 
     def _tables(self) -> dict[str, Callable[[], pl.DataFrame]]:

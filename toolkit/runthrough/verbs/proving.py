@@ -1,7 +1,6 @@
 """Injected mistakes, statistics and shrinking."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -9,25 +8,24 @@ from runthrough.errors import InputError
 from runthrough.run import Run
 from runthrough.store.probe_tables import is_injected
 from runthrough.verbs.base import Verbs
-
-if TYPE_CHECKING:
-    from runthrough.present.compare import Comparison
-    from runthrough.present.probe import Probe
-    from runthrough.present.shrink import Shrunk
-    from runthrough.present.statistics import Statistics
+lazy from runthrough.analyze.compare import compare
+lazy from runthrough.analyze.injected import mistakes
+lazy from runthrough.present.compare import Comparison
+lazy from runthrough.present.probe import Probe
+lazy from runthrough.present.shrink import Shrunk
+lazy from runthrough.present.statistics import Statistics
+lazy from runthrough.verify.probe import probe
+lazy from runthrough.verify.shrink import shrink
+lazy from runthrough.verify.wiring import check_rules, check_scenarios
 
 
 class Proving(Verbs):
-    def probe(self, *, name: str | None = None, run: Run | str | None = None) -> "Probe":
+    def probe(self, *, name: str | None = None, run: Run | str | None = None) -> Probe:
         """Inject the smallest mistake that breaks each rule, and some blind ones. It calls no model and no live tool.
 
         Mistakes go into the references and the conversations of `run`, by default the latest rehearsal that is not
         careless. Naming a run keeps the probe to that run's scenarios.
         """
-        from runthrough.present.probe import Probe
-        from runthrough.verify.probe import probe
-        from runthrough.verify.wiring import check_rules, check_scenarios
-
         project, spec = self._project, self._project.spec
         check_rules(spec, production=False)
         check_scenarios(spec)
@@ -38,23 +36,18 @@ class Proving(Verbs):
 
     def stats(
         self, run: Run | str | None = None, *, outcome: str | None = None, group: str | None = None, bound: float = 0.05
-    ) -> "Statistics":
+    ) -> Statistics:
         """pass^k, the flaky scenarios, and each rule's upper bound with what it would take to reach `bound`.
 
         `outcome` and `group` name metadata fields, for production conversations: "reward" and "task_id", say.
         """
-        from runthrough.present.statistics import Statistics
-
         folder = self._graded(run).folder
         if is_injected(folder):
             raise InputError(f'"{folder.run_id}" holds injected mistakes, whose rates mean nothing. Name another run.')
         return Statistics(self._project.store, folder, outcome, group, bound)
 
-    def compare(self, before: Run | str, after: Run | str) -> "Comparison":
+    def compare(self, before: Run | str, after: Run | str) -> Comparison:
         """Two rehearsals side by side, on the scenario versions that they share and by today's rules."""
-        from runthrough.analyze.compare import compare
-        from runthrough.present.compare import Comparison
-
         folders = self._rehearsal(before).folder, self._rehearsal(after).folder
         return Comparison(**vars(compare(self._project.spec, self._project.store, *folders)))
 
@@ -66,15 +59,12 @@ class Proving(Verbs):
         rule: str | None = None,
         plays: int = 60,
         budget: float | None = None,
-    ) -> "Shrunk":
+    ) -> Shrunk:
         """Cut a conversation that broke a hard rule down to its essentials, and add it as a draft scenario.
 
         `which` is a scenario or a conversation; by default, the gravest break. The run's agent is played at most
         `plays` times, for at most `budget` US dollars.
         """
-        from runthrough.present.shrink import Shrunk
-        from runthrough.verify.shrink import shrink
-
         project, folder = self._project, self._rehearsal(run).folder
         found = shrink(project.spec, project.store, folder, which=which, rule=rule, plays=plays, budget=budget)
         return Shrunk(**vars(found))
@@ -94,8 +84,6 @@ class Proving(Verbs):
         return graded
 
     def _tables(self) -> dict[str, Callable[[], pl.DataFrame]]:
-        from runthrough.analyze.injected import mistakes
-
         return super()._tables() | {
             "mistakes": lambda: mistakes(list(filter(is_injected, self._project.store.folders())))
         }

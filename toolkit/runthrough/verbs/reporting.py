@@ -1,23 +1,18 @@
 """The two reports."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from runthrough.errors import InputError
 from runthrough.run import Probes, Run
 from runthrough.verbs.base import AnyPath, Verbs
-
-if TYPE_CHECKING:
-    from runthrough.present.report import EngineerReport, Report
+lazy from runthrough.present.report import EngineerReport, Report, Template, copy_notebook, known_audience, write_report
 
 
 class Reporting(Verbs):
     def sections(
         self, audience: str = "engineer", *, run: Run | str | None = None, probe: Probes = None
-    ) -> "EngineerReport | Report":
+    ) -> EngineerReport | Report:
         """A report's sections, each of which shows itself in a notebook. The engineer's needs no run."""
-        from runthrough.present.report import EngineerReport, known_audience
-
         project = self._project
         if known_audience(audience) == "customer":
             return project._run(run).sections(probe)
@@ -44,8 +39,6 @@ class Reporting(Verbs):
         It is made from `notebook`, else from the project's own copy if it has one. The `audience` is by default
         the one that the notebook was copied for, else the engineer.
         """
-        from runthrough.present.report import Template, write_report
-
         project = self._project
         template = Template.chosen(project.root, audience, Path(notebook) if notebook else None)
         sections = self.sections(template.audience, run=run, probe=probe)
@@ -53,6 +46,4 @@ class Reporting(Verbs):
 
     def copy_report_notebook(self, audience: str) -> Path:
         """Copy a report's notebook into the project, to edit. From then on that report is made from the copy."""
-        from runthrough.present.report import copy_notebook
-
         return copy_notebook(self._project.root, audience)

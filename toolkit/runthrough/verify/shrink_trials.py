@@ -32,7 +32,7 @@ class Seen:
     scores: pl.DataFrame
 
     @classmethod
-    def read(cls, store: Store, run: RunFolder, conversations: Sequence[tuple[Item, dict[str, Any]]]) -> list["Seen"]:
+    def read(cls, store: Store, run: RunFolder, conversations: Sequence[tuple[Item, dict[str, Any]]]) -> list[Seen]:
         """Each is given as its scenario and its result."""
         ids = [result["conversation_id"] for _, result in conversations]
         sql = "from {} where list_contains(?::varchar[], conversation_id) order by seq"

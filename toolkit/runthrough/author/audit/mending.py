@@ -146,7 +146,7 @@ def _expect_a_call(spec: Spec, fault: Fault, scenario: Scenario) -> Mend | None:
         expect = [*written(scenario).get("expect", ()), added]
         try:
             validate(spec, written(scenario) | {"expect": expect})
-        except (Refused, InputError):
+        except Refused, InputError:
             continue
         place = scenario.place.at("expect")
         is_list = place.at(0).steps in place.lines

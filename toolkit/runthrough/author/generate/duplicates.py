@@ -41,7 +41,7 @@ class _Likeness:
         calls = [json.dumps([step.tool, step.args], sort_keys=True) for step in scenario.reference if step.tool]
         self.way = calls, scenario.target
 
-    def twin(self, others: Iterable["_Likeness"]) -> Scenario | None:
+    def twin(self, others: Iterable[_Likeness]) -> Scenario | None:
         for other in (other for other in others if other.facts == self.facts):
             least = 0.5 if self.way == other.way else 0.85
             # The words that they share in any order are an upper bound, and far quicker to count.

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, cycle, islice
-from typing import TypeVar
 
 import polars as pl
 
@@ -25,7 +24,6 @@ VARIATIONS = {
     "file": "The caller brings a short text file that holds a detail which the agent needs.",
 }
 _PLAIN = Persona(id="plain", description="An ordinary caller.", weight=1)
-Weighted = TypeVar("Weighted", Flow, Persona)
 
 
 @dataclass(frozen=True)
@@ -117,7 +115,7 @@ def _untested_passages(spec: Spec) -> Iterator[Aim]:
             yield Aim("its document is never tested", passage=row)
 
 
-def _dealt(items: Sequence[Weighted]) -> Iterator[Weighted]:
+def _dealt[Weighted: (Flow, Persona)](items: Sequence[Weighted]) -> Iterator[Weighted]:
     """Without end, so that each has close to its weight's share at every point."""
     dealt = Counter[str]()
     while items:

@@ -18,9 +18,9 @@ _FARTHEST = 12
 class Sources:
     """The files of one scan, and the calls and base classes in them, each by its last name."""
 
-    modules: dict[str, list["Module"]] = field(default_factory=dict)
-    calls: dict[str, list["Node"]] = field(default_factory=dict)
-    bases: dict[str, list["Node"]] = field(default_factory=dict)
+    modules: dict[str, list[Module]] = field(default_factory=dict)
+    calls: dict[str, list[Node]] = field(default_factory=dict)
+    bases: dict[str, list[Node]] = field(default_factory=dict)
 
 
 class Module:
@@ -56,7 +56,7 @@ class Module:
             if isinstance(node, Function | ast.ClassDef | ast.Module):
                 yield node
 
-    def imported(self, dotted: str) -> "Node | None":
+    def imported(self, dotted: str) -> Node | None:
         """What a name imported here is, if it is in a file of the scan. Of several such files, the nearest."""
         names = dotted.lstrip(".").split(".")
         above = self.path.parts[: -(len(dotted) - len(dotted.lstrip(".")))]
@@ -70,7 +70,7 @@ class Module:
                     return found
         return None
 
-    def top(self, name: str) -> "Node | None":
+    def top(self, name: str) -> Node | None:
         if given := self.bound.get((self.tree, name)):
             return Node(self, given[-1])
         return Node(self, self._references.setdefault(name, ast.Name(name))) if name in self.imports else None
@@ -116,7 +116,7 @@ class Node:
     module: Module
     tree: ast.AST
 
-    def at(self, tree: ast.AST) -> "Node":
+    def at(self, tree: ast.AST) -> Node:
         return Node(self.module, tree)
 
     @property
@@ -149,24 +149,24 @@ class Node:
         return getattr(target, "id", "") or getattr(target, "attr", "") or next(around, "") or self.module.parts[-1]
 
     @property
-    def callee(self) -> "Node":
+    def callee(self) -> Node:
         return self.at(self.tree.func if isinstance(self.tree, ast.Call) else self.tree)
 
     @property
-    def receiver(self) -> "Node | None":
+    def receiver(self) -> Node | None:
         """What a method is called on, as it was defined."""
         tree = self.callee.tree
         return self.at(tree.value).origin if isinstance(tree, ast.Attribute) else None
 
     @property
-    def decorators(self) -> list["Node"]:
+    def decorators(self) -> list[Node]:
         return [self.at(each) for each in getattr(self.tree, "decorator_list", ())]
 
     @property
     def doc(self) -> str:
         return (ast.get_docstring(self.tree) or "") if isinstance(self.tree, Function | ast.ClassDef) else ""
 
-    def given(self, *keys: str | int) -> "Node | None":
+    def given(self, *keys: str | int) -> Node | None:
         """The first that there is of these arguments of a call, keys of a dict or members of a class."""
         members: dict[object, ast.AST] = {}
         match self.tree:
@@ -180,7 +180,7 @@ class Node:
         return next((self.at(members[key]) for key in keys if key in members), None) or next(filter(None, spread), None)
 
     @property
-    def spread(self) -> list["Node"]:
+    def spread(self) -> list[Node]:
         """What a call is given with `**`."""
         keywords = self.tree.keywords if isinstance(self.tree, ast.Call) else ()
         return [self.at(each.value).origin for each in keywords if each.arg is None]
@@ -190,7 +190,7 @@ class Node:
         return isinstance(self.tree, ast.Dict) or (isinstance(self.tree, ast.Call) and self.dotted == "dict")
 
     @property
-    def calls(self) -> list["Node"]:
+    def calls(self) -> list[Node]:
         """The calls of this function or class, in any file."""
         return [call for call in self.module.sources.calls.get(self.name, ()) if call.callee.origin == self]
 
@@ -199,7 +199,7 @@ class Node:
         return value if given and isinstance(value := given.value(), str) else ""
 
     @property
-    def origin(self) -> "Node":
+    def origin(self) -> Node:
         """Where it was defined, through assignments and imports. Itself, where that cannot be told."""
         known = self.module.origins
         if self.tree not in known:
@@ -207,7 +207,7 @@ class Node:
             known[self.tree] = earlier.origin if (earlier := self._earlier()) else self
         return known[self.tree]
 
-    def _earlier(self) -> "Node | None":
+    def _earlier(self) -> Node | None:
         module, tree = self.module, self.tree
         match tree:
             case ast.Await() | ast.Starred() | ast.Subscript(value=ast.Name(), slice=ast.Slice()):
@@ -235,7 +235,7 @@ class Node:
         is_imported = isinstance(tree, ast.Name) and tree.id in module.imports
         return module.imported(self.dotted) if is_imported or isinstance(tree, ast.Attribute) else None
 
-    def _passed(self, function: Function, name: str) -> "Node | None":
+    def _passed(self, function: Function, name: str) -> Node | None:
         """The argument that a parameter is given, where its function is called in one place only."""
         owner = next(self.module.scopes(function))
         if (
@@ -248,15 +248,15 @@ class Node:
             return calls[0].given(name)
         return calls[0].given(name, positional.index(name))
 
-    def inside(self) -> Iterator["Node"]:
+    def inside(self) -> Iterator[Node]:
         return map(self.at, ast.walk(self.tree))
 
-    def returned(self) -> list["Node"]:
+    def returned(self) -> list[Node]:
         """What a function returns."""
         returns = (each for each in ast.walk(self.tree) if isinstance(each, ast.Return))
         return [self.at(each.value) for each in returns if each.value and next(self.module.scopes(each)) is self.tree]
 
-    def items(self, depth: int = 0) -> list["Node"]:
+    def items(self, depth: int = 0) -> list[Node]:
         """The members of a list, with lists inside it and added to it laid flat. Anything else is one item."""
         node = self.origin
         parts: list[ast.expr]

@@ -18,8 +18,8 @@ class Component:
     description: str = ""
     args: dict[str, dict[str, Any]] | None = None
     reply: Any = "ok"
-    uses: list["Component"] = field(default_factory=list, repr=False)
-    steps: dict[str, list["Component"]] = field(default_factory=dict, repr=False)
+    uses: list[Component] = field(default_factory=list, repr=False)
+    steps: dict[str, list[Component]] = field(default_factory=dict, repr=False)
     """A graph's nodes or a sequence's members, each with what it uses."""
     edges: list[tuple[str, str]] = field(default_factory=list)
 
@@ -34,13 +34,13 @@ class Component:
         args = (f"{name}: {each['type']}{'?' * ('required' in each)}" for name, each in self.args.items())
         return f"{self.name}({', '.join(args)})"
 
-    def use(self, others: list["Component"]) -> None:
+    def use(self, others: list[Component]) -> None:
         self.uses = [each for each in dict.fromkeys([*self.uses, *others]) if each is not self]
 
     def used(self, *kinds: str) -> list[str]:
         return list(dict.fromkeys(each.name for each in self.uses if each.kind in kinds))
 
-    def team(self) -> dict["Component", list["Component"]]:
+    def team(self) -> dict[Component, list[Component]]:
         """This agent and each that it leads to, with the shortest chain of hand-offs there."""
         chains = {self: [self]}
         for agent in (pending := [self]):

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from runthrough.author.scan.code import Node
-
-if TYPE_CHECKING:
-    from runthrough.author.scan.component import Component
-    from runthrough.author.scan.reader import Reader
+lazy from runthrough.author.scan.component import Component
+lazy from runthrough.author.scan.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Framework:
     """The keys and decorators that give an agent its prompt."""
     lone_model: bool = False
     """Whether a tool's only argument, if it is a model, is spread out into its fields."""
-    special: "Callable[[Reader, Node], list[Component] | None] | None" = None
+    special: Callable[[Reader, Node], list[Component] | None] | None = None
     """Reads what the names above cannot describe, and gives None for anything else."""
 
     def owns(self, node: Node) -> bool:

@@ -86,5 +86,5 @@ class Keeper:
         try:
             drafted: Any = json.loads(read_text(path, label=LOCK_FILE, max_mb=MAX_MB))
             return {key: dict(hashes) for key, hashes in drafted.items()}
-        except (ValueError, TypeError, AttributeError):
+        except ValueError, TypeError, AttributeError:
             raise InputError(f"{LOCK_FILE} is damaged. Restore it, or delete it: your edits stay either way.") from None

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 from markupsafe import escape
+lazy from bs4 import BeautifulSoup
 
 from runthrough.errors import InputError
 from runthrough.present.display import Html
@@ -47,8 +48,6 @@ def _markdown(text: str) -> str:
 
 def _whole(markup: str, notebook: Path, attachments: Mapping[str, Mapping[str, str]]) -> str:
     """The author's own markup, with its images inside it and nothing that would run or load."""
-    from bs4 import BeautifulSoup
-
     soup = BeautifulSoup(markup, "html.parser")
     for element in soup.find_all(["script", "link", "iframe", "object", "embed", "meta", "base"]):
         element.decompose()

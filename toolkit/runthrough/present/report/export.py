@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from markupsafe import escape
+lazy from nbconvert.exporters.templateexporter import TemplateExporter
 
 from runthrough.present import flow_graph
 from runthrough.present.display import TEMPLATE
@@ -14,6 +15,8 @@ from runthrough.present.report.engineer import EngineerReport
 from runthrough.present.report.notebooks import PAGES, Template
 from runthrough.present.report.sections import Report
 from runthrough.spec.files import write_text
+lazy from runthrough.present.report.pdf import as_pdf
+lazy from runthrough.present.report.running import run_here, run_in_kernel
 
 _PARAMETERS = """
 import altair, runthrough as rt
@@ -26,10 +29,6 @@ report = project.sections({audience!r}, run=run, probe={probes!r})
 
 def write_report(template: Template, report: EngineerReport | Report, file: Path | None) -> Path:
     """By default the file goes beside the run's `results.json`."""
-    from nbconvert.exporters.templateexporter import TemplateExporter
-
-    from runthrough.present.report.running import run_here, run_in_kernel
-
     spec, facts = report.spec, report.facts
     run, probes = (facts.run.run_id, [probe.run_id for probe in facts.probes]) if facts else (None, [])
     document = template.document
@@ -51,8 +50,6 @@ def write_report(template: Template, report: EngineerReport | Report, file: Path
     page = exporter.from_notebook_node(document, resources)[0].replace(str(escape(f"{spec.root}{os.sep}")), "")
     file = file or spec.root / "reports" / (run or "") / PAGES[template.audience]
     if file.suffix.lower() == ".pdf":
-        from runthrough.present.report.pdf import as_pdf
-
         write_text(file.resolve(), as_pdf(page))
     else:
         write_text(file.resolve(), page)

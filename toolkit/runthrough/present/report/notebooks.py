@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+lazy import nbformat
+
 from runthrough.assets import REPORTS
 from runthrough.errors import InputError
 from runthrough.progress import notice
@@ -53,12 +55,10 @@ def copy_notebook(root: Path, audience: str) -> Path:
 
 
 def _read(file: Path) -> Any:
-    import nbformat
-
     try:
         document = nbformat.reads(read_text(file, label=str(file), max_mb=MAX_MB), 4)  # type: ignore[no-untyped-call]
         nbformat.validate(document)
-    except (ValueError, AttributeError, nbformat.ValidationError):
+    except ValueError, AttributeError, nbformat.ValidationError:
         raise InputError(f"{file} is not a Jupyter notebook. Start from runthrough report --copy-notebook") from None
     return document
 

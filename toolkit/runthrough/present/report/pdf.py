@@ -11,6 +11,7 @@ from typing import Any
 import pypdfium2  # type: ignore[import-untyped]
 from bs4 import BeautifulSoup
 from markupsafe import escape
+lazy from pypdf import PdfWriter
 
 from runthrough.errors import InputError
 from runthrough.present.words import some
@@ -76,8 +77,6 @@ def _read_back(text: str) -> dict[str, str]:
 
 def _respelled(pdf: bytes, twins: dict[str, str]) -> bytes:
     """A Chinese character that shares its shape with a radical is recorded as that, so no search would find it."""
-    from pypdf import PdfWriter
-
     codes = {f"{ord(twin):04x}".encode(): sign.encode("utf-16-be").hex().encode() for twin, sign in twins.items()}
     writer, stream = PdfWriter(clone_from=io.BytesIO(pdf)), io.BytesIO()
     pages: list[Any] = list(writer.pages)

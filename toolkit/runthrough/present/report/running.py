@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from nbformat import v4
+lazy from jupyter_client.kernelspec import KernelSpecManager
+lazy from nbclient import NotebookClient
+lazy from nbclient.exceptions import CellExecutionError, DeadKernelError
 
 from runthrough.errors import InputError
 
@@ -19,10 +22,6 @@ def run_here(document: Any, report: object) -> None:
 
 def run_in_kernel(document: Any, file: Path, parameters: str) -> None:
     """For a user's notebook, which may hold anything that Jupyter runs. The kernel is this Python, in its folder."""
-    from jupyter_client.kernelspec import KernelSpecManager
-    from nbclient import NotebookClient
-    from nbclient.exceptions import CellExecutionError, DeadKernelError
-
     theirs = list(document.cells)
     first = v4.new_code_cell(parameters)  # type: ignore[no-untyped-call]
     document.cells = [first, *(cell for cell in theirs if not _is_parameters(cell))]

@@ -38,7 +38,7 @@ class Workbench(Panel):
         defaults = rule_form.EMPTY | {"rule": "", "run": "", "everything": False, "at": 0}
         super().__init__(defaults, rule=rule or "", run=run or "")
 
-    def select(self, **changes: Any) -> "Workbench":
+    def select(self, **changes: Any) -> Workbench:
         """As the controls do: `on`, `bindings`, `when` and `must` are the condition, and `rule` starts from one."""
         self._said = None
         if "rule" in changes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
@@ -13,9 +13,6 @@ from runthrough.shape.chat import words
 from runthrough.shape.chat.memory import Memory
 from runthrough.shape.edits.base import BaseEdit
 from runthrough.spec.folder import Spec
-
-Form = TypeVar("Form", bound=msgspec.Struct)
-Kept = TypeVar("Kept")
 
 
 @dataclass
@@ -41,7 +38,9 @@ class Asking:
             )
         self._proposer = proposer
 
-    def fill(self, name: str, form: type[Form], verify: Callable[[Form], Kept], *context: str) -> Kept:
+    def fill[Form: msgspec.Struct, Kept](
+        self, name: str, form: type[Form], verify: Callable[[Form], Kept], *context: str
+    ) -> Kept:
         """What `verify` makes of the reply to the prompt of that name. What it refuses is sent back to be mended."""
         instructions = "\n\n".join([prompt(__package__, name), *context])
         request = tagged(
@@ -84,7 +83,7 @@ class Asking:
             raise Refused(f"the figure {figure} is not in the request.")
 
 
-def choosing(form: type[Form], **choices: Collection[str]) -> type[Form]:
+def choosing[Form: msgspec.Struct](form: type[Form], **choices: Collection[str]) -> type[Form]:
     """The form with these fields held to these choices, so that a small model cannot misspell a name."""
     literal: Any = Literal
     fields = [(name, literal[tuple(options)]) for name, options in choices.items()]
@@ -96,5 +95,5 @@ def json_or_text(text: str) -> Any:
     """A value that a model sent as text, since strict schemas have no free-form value."""
     try:
         return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return text

@@ -58,7 +58,7 @@ class Memory(msgspec.Struct):
     decisions: list[Decision] = []
 
     @classmethod
-    def load(cls, root: Path) -> "Memory":
+    def load(cls, root: Path) -> Memory:
         try:
             return msgspec.json.decode((root / _FILE).read_bytes(), type=cls) if (root / _FILE).exists() else cls()
         except msgspec.DecodeError:

@@ -1,16 +1,12 @@
 """What every typed edit is."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from runthrough.errors import InputError, did_you_mean
-
-if TYPE_CHECKING:
-    from runthrough.shape.edits.draft import Draft
-
-T = TypeVar("T")
+lazy from runthrough.shape.edits.draft import Draft
 
 
 class Typed(BaseModel):
@@ -25,12 +21,12 @@ class Typed(BaseModel):
 
 
 class BaseEdit(Typed):
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         """Change the draft, and say in a sentence what was done."""
         raise NotImplementedError
 
 
-def named(name: str, things: Mapping[str, T], what: str) -> T:
+def named[T](name: str, things: Mapping[str, T], what: str) -> T:
     if name not in things:
         raise InputError(f'no {what} "{name}".{did_you_mean(name, things)}')
     return things[name]

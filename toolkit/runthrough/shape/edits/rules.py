@@ -1,6 +1,6 @@
 """Adding, changing and removing a rule."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -10,9 +10,7 @@ from runthrough.spec.edit import REMOVED, Change
 from runthrough.spec.model import OneOrMore
 from runthrough.spec.rules import Rule, Severity
 from runthrough.spec.versions import Versions
-
-if TYPE_CHECKING:
-    from runthrough.shape.edits.draft import Draft
+lazy from runthrough.shape.edits.draft import Draft
 
 _CHECKERS = {"must", "secret", "judge", "retrieval", "python"}
 # Setting a key takes out those that cannot stand beside it.
@@ -44,7 +42,7 @@ class AddRule(_RuleEdit):
 
     kind: Literal["add_rule"] = "add_rule"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         refuse_taken(self.id, (rule.id for rule in draft.spec.rules), "rule")
         fields = {key: value for key, value in self._fields.items() if value not in _EMPTY}
         draft.add("rules", {"id": self.id, "text": self.asked, "source": {"asked": self.asked}} | fields)
@@ -64,7 +62,7 @@ class ChangeRule(_RuleEdit):
     kind: Literal["change_rule"] = "change_rule"
     keep_source: bool = False
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         rule = _rule(draft, self.id)
         old, wanted = draft.written(rule.place), self._fields
         some_change(wanted, f'the rule "{self.id}"')
@@ -91,7 +89,7 @@ class RemoveRule(BaseEdit):
     id: str
     asked: str | None = None
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         changes = [Change(_rule(draft, self.id).place, REMOVED)]
         for version in (each for each in Versions(draft.spec).published if self.id in (each.scenario.rules or [])):
             raise InputError(
@@ -105,5 +103,5 @@ class RemoveRule(BaseEdit):
         return f'Remove the rule "{self.id}".'
 
 
-def _rule(draft: "Draft", name: str) -> Rule:
+def _rule(draft: Draft, name: str) -> Rule:
     return named(name, {rule.id: rule for rule in draft.spec.rules}, "rule")

@@ -143,7 +143,7 @@ def _parquet(file: Path, edit: _Edit) -> bytes:
             pl.Series(spelt[field], [value]).cast(frame.schema[spelt[field]])
             for field, value in (edit.values or {}).items()
         )
-    except (pl.exceptions.PolarsError, KeyError, TypeError):
+    except pl.exceptions.PolarsError, KeyError, TypeError:
         raise InputError(f"{edit.records.file}: give each field a value of the kind that its column has.") from None
     pl.concat([frame.head(at), row.head(edit.values is not None), frame.slice(at + 1)]).write_parquet(written)
     return written.getvalue()

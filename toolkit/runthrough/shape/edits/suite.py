@@ -1,7 +1,7 @@
 """Changing the flows and their weights, the personas, and which scenarios there are."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,9 +10,8 @@ from runthrough.shape.edits.base import BaseEdit, named, refuse_taken, some_chan
 from runthrough.spec.edit import REMOVED, Change
 from runthrough.spec.flows import Flow, Persona, read_flows, read_personas, written_for
 from runthrough.spec.versions import Versions
-
-if TYPE_CHECKING:
-    from runthrough.shape.edits.draft import Draft
+lazy from runthrough.rehearse.tools import load_tools
+lazy from runthrough.shape.edits.draft import Draft
 
 
 class _MixEdit(BaseEdit):
@@ -21,16 +20,16 @@ class _MixEdit(BaseEdit):
     what: ClassVar[str]
     id: str
 
-    def _all(self, draft: "Draft") -> dict[str, Flow | Persona]:
+    def _all(self, draft: Draft) -> dict[str, Flow | Persona]:
         items: Sequence[Flow | Persona] = read_flows(draft.spec) if self.what == "flow" else read_personas(draft.spec)
         return {item.id: item for item in items}
 
-    def _add(self, draft: "Draft") -> str:
+    def _add(self, draft: Draft) -> str:
         refuse_taken(self.id, self._all(draft), self.what)
         draft.add(f"{self.what}s", self.given())
         return f'Add the {self.what} "{self.id}".'
 
-    def _change(self, draft: "Draft") -> str:
+    def _change(self, draft: Draft) -> str:
         place, fields = named(self.id, self._all(draft), self.what).place, self.given("id")
         changed = some_change(fields, f'the {self.what} "{self.id}"')
         if fields.keys() - {"weight"}:
@@ -41,13 +40,13 @@ class _MixEdit(BaseEdit):
             draft.change(place, fields)
         return f'Change the {self.what} "{self.id}": {changed}.'
 
-    def _note_scenarios(self, draft: "Draft") -> None:
+    def _note_scenarios(self, draft: Draft) -> None:
         """A scenario holds its own copy of what it was written from, so it stays as it is until it is written again."""
         item = named(self.id, self._all(draft), self.what)
         if made := [each.id for each in written_for(item, draft.spec)]:
             draft.notes.append(f'Written for the old {self.what} "{self.id}", to generate again: {", ".join(made)}.')
 
-    def _remove(self, draft: "Draft") -> str:
+    def _remove(self, draft: Draft) -> str:
         self._note_scenarios(draft)
         draft.splice([Change(named(self.id, self._all(draft), self.what).place, REMOVED)])
         return f'Remove the {self.what} "{self.id}".'
@@ -60,9 +59,7 @@ class _FlowEdit(_MixEdit):
     tools: list[str] | None = None
     weight: int | float | None = Field(None, ge=0)
 
-    def _check_tools(self, draft: "Draft") -> None:
-        from runthrough.rehearse.tools import load_tools
-
+    def _check_tools(self, draft: Draft) -> None:
         for name in self.tools or []:
             if toolbox := load_tools(draft.spec):
                 named(name, toolbox, "tool")
@@ -73,7 +70,7 @@ class AddFlow(_FlowEdit):
 
     kind: Literal["add_flow"] = "add_flow"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         self._check_tools(draft)
         return self._add(draft)
 
@@ -83,7 +80,7 @@ class ChangeFlow(_FlowEdit):
 
     kind: Literal["change_flow"] = "change_flow"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         self._check_tools(draft)
         return self._change(draft)
 
@@ -94,7 +91,7 @@ class RemoveFlow(_MixEdit):
     what = "flow"
     kind: Literal["remove_flow"] = "remove_flow"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         return self._remove(draft)
 
 
@@ -112,7 +109,7 @@ class AddPersona(_PersonaEdit):
 
     kind: Literal["add_persona"] = "add_persona"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         return self._add(draft)
 
 
@@ -121,7 +118,7 @@ class ChangePersona(_PersonaEdit):
 
     kind: Literal["change_persona"] = "change_persona"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         return self._change(draft)
 
 
@@ -131,7 +128,7 @@ class RemovePersona(_MixEdit):
     what = "persona"
     kind: Literal["remove_persona"] = "remove_persona"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         return self._remove(draft)
 
 
@@ -141,7 +138,7 @@ class AddScenario(BaseEdit):
     kind: Literal["add_scenario"] = "add_scenario"
     scenario: dict[str, Any]
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         name = str(self.scenario.get("id"))
         refuse_taken(name, (each.id for each in draft.spec.scenarios), "scenario")
         draft.add("scenarios", self.scenario)
@@ -154,7 +151,7 @@ class RetireScenario(BaseEdit):
     kind: Literal["retire_scenario"] = "retire_scenario"
     id: str
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         spec = draft.spec
         scenario = named(self.id, {each.id: each for each in spec.scenarios}, "scenario")
         for version in (each for each in Versions(spec).frozen(self.id) if each.state == "published"):

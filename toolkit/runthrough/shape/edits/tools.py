@@ -1,7 +1,7 @@
 """Changing what a declared mock answers, and whether a tool is mock or live."""
 
 import ast
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -10,10 +10,8 @@ from runthrough.shape.edits.base import BaseEdit, named, some_change
 from runthrough.spec.edit import REMOVED
 from runthrough.spec.hashes import digest
 from runthrough.spec.tools import DeclaredTool, declared_tools
-
-if TYPE_CHECKING:
-    from runthrough.rehearse.tools import Tool
-    from runthrough.shape.edits.draft import Draft
+lazy from runthrough.rehearse.tools import Tool, load_tools
+lazy from runthrough.shape.edits.draft import Draft
 
 _OF_ANY_TOOL = ("name", "description", "args", "ends", "other_args")
 
@@ -32,7 +30,7 @@ class ChangeMock(BaseEdit):
     error: str | None = None
     when: str | None = None
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         if _tool(draft, self.tool).live:
             raise InputError(f"{self.tool} is live, so it has no mock to change. Make it a mock first.")
         if (tool := _declared(draft, self.tool)) is None:
@@ -67,7 +65,7 @@ class SetMode(BaseEdit):
     mode: Literal["mock", "live"]
     reply: list[Any] | dict[str, Any] | str | None = None
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         if (tool := _tool(draft, self.tool)).live == (self.mode == "live"):
             raise InputError(f"{self.tool} is already {self.mode}.")
         earlier = {each.get("name"): each for each in draft.kept("tools")}.get(self.tool, {})
@@ -80,7 +78,7 @@ class SetMode(BaseEdit):
             draft.notes.append(f"{self.tool} will run for real in rehearsals, with whatever effects it has.")
         return f"Make {self.tool} {'live' if self.mode == 'live' else 'a mock'}."
 
-    def _set_declared(self, draft: "Draft", tool: DeclaredTool, earlier: dict[str, Any]) -> None:
+    def _set_declared(self, draft: Draft, tool: DeclaredTool, earlier: dict[str, Any]) -> None:
         if self.mode == "live":
             mock = {key: value for key, value in draft.written(tool.place).items() if key not in _OF_ANY_TOOL}
             draft.change(tool.place, dict.fromkeys(mock, REMOVED) | {"live": True})
@@ -92,7 +90,7 @@ class SetMode(BaseEdit):
         else:
             raise InputError(f"{self.tool} has never had a mock. Say what it should reply.")
 
-    def _set_function(self, draft: "Draft", tool: "Tool", earlier: dict[str, Any]) -> None:
+    def _set_function(self, draft: Draft, tool: Tool, earlier: dict[str, Any]) -> None:
         source = (draft.root / "tools.py").read_bytes()
         function, mark = _marked(source, self.tool)
         code, name = digest([ast.dump(each) for each in function.body]), getattr(mark, "func", mark)
@@ -123,11 +121,9 @@ def _marked(source: bytes, name: str) -> tuple[ast.FunctionDef | ast.AsyncFuncti
     raise InputError(f"{name} is not marked with @rt.tool in tools.py itself. Change its mark by hand.")
 
 
-def _tool(draft: "Draft", name: str) -> "Tool":
-    from runthrough.rehearse.tools import load_tools
-
+def _tool(draft: Draft, name: str) -> Tool:
     return named(name, load_tools(draft.spec), "tool")
 
 
-def _declared(draft: "Draft", name: str) -> DeclaredTool | None:
+def _declared(draft: Draft, name: str) -> DeclaredTool | None:
     return next((tool for tool in declared_tools(draft.spec) if tool.name == name), None)

@@ -4,7 +4,7 @@ import json
 import re
 from decimal import Decimal
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -18,9 +18,8 @@ from runthrough.spec.model import OneOrMore
 from runthrough.spec.procedure import Document
 from runthrough.spec.scenarios import Scenario
 from runthrough.spec.versions import Versions
-
-if TYPE_CHECKING:
-    from runthrough.shape.edits.draft import Draft
+lazy from runthrough.shape.edits.draft import Draft
+lazy from runthrough.spec.passages import passages
 
 _OF_A_QUESTION = {"answer": "answer", "says": "says", "evidence": "passage"}
 
@@ -84,7 +83,7 @@ class SetTruth(BaseEdit):
     number: int | None = Field(None, ge=1)
     source: Quote | RecordSource
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         scenario = named(self.scenario, {each.id: each for each in draft.spec.scenarios}, "scenario")
         source = self.source.verify(draft.spec, scenario)
         self._check_figures(draft, source, scenario)
@@ -102,7 +101,7 @@ class SetTruth(BaseEdit):
             )
         return f'Change the {self.field} of "{scenario.id}", on the source: {source.text}'
 
-    def _check_figures(self, draft: "Draft", source: Verified, scenario: Scenario) -> None:
+    def _check_figures(self, draft: Draft, source: Verified, scenario: Scenario) -> None:
         """A true source for a figure that it does not give is no source. A condition may work its figures out."""
         check = self.value if isinstance(self.value, dict) else {}
         stated = self.value if self.field in ("answer", "says") else check.get("says", "")
@@ -111,7 +110,7 @@ class SetTruth(BaseEdit):
         for figure in sorted(_figures(check.get("must", "")) - _figures(source.text)):
             draft.notes.append(f'The check of "{scenario.id}" has the figure {figure}, which its source does not give.')
 
-    def _set_of_question(self, draft: "Draft", scenario: Scenario) -> None:
+    def _set_of_question(self, draft: Draft, scenario: Scenario) -> None:
         if not (count := len(scenario.questions)):
             raise InputError(f'"{scenario.id}" has no planted question, so no {self.field}. Change a check instead.')
         if self.number is None and count > 1:
@@ -126,7 +125,7 @@ class SetTruth(BaseEdit):
             _check_passages(draft.spec, self.value)
         self._set_item(draft, scenario, "questions", number, new)
 
-    def _set_item(self, draft: "Draft", scenario: Scenario, key: str, number: int | None, item: object) -> None:
+    def _set_item(self, draft: Draft, scenario: Scenario, key: str, number: int | None, item: object) -> None:
         written = draft.written(scenario.place).get(key) or []
         items = written if isinstance(written, list) else [written]
         if number is None:
@@ -143,8 +142,6 @@ def _within(number: int, count: int, scenario: Scenario, key: str) -> int:
 
 
 def _check_passages(spec: Spec, value: object) -> None:
-    from runthrough.spec.passages import passages
-
     known = {name: name for row in passages(spec).select("passage_id", "document_id", "file").rows() for name in row}
     for name in value if isinstance(value, list) else [value]:
         named(str(name), known, "passage or document")

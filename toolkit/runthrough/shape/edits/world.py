@@ -3,7 +3,7 @@
 import json
 import re
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -14,9 +14,8 @@ from runthrough.spec.keys import key_label, key_text
 from runthrough.spec.knowledge_documents import COLLECTIONS, knowledge_documents, knowledge_files
 from runthrough.spec.model import OneOrMore
 from runthrough.spec.versions import Versions
-
-if TYPE_CHECKING:
-    from runthrough.shape.edits.draft import Draft
+lazy from runthrough.shape.edits.draft import Draft
+lazy from runthrough.shape.edits.seed_writing import write_record
 
 
 class _RecordEdit(BaseEdit):
@@ -27,21 +26,19 @@ class _RecordEdit(BaseEdit):
     def _label(self) -> str:
         return f'{self.records} "{key_label(key_text(self.key))}"'
 
-    def _old(self, draft: "Draft") -> dict[str, Any] | None:
+    def _old(self, draft: Draft) -> dict[str, Any] | None:
         fields = named(self.records, draft.spec.config.records, "records").key
         if len(self.key) != len(fields):
             raise InputError(f"the key of {self.records} is a value for each of: {', '.join(fields)}.")
         return draft.spec.seeds[self.records].get(key_text(self.key))
 
-    def _existing(self, draft: "Draft") -> dict[str, Any]:
+    def _existing(self, draft: Draft) -> dict[str, Any]:
         if (old := self._old(draft)) is None:
             keys = map(key_label, draft.spec.seeds[self.records])
             raise InputError(f"there is no record {self._label}.{did_you_mean(key_label(key_text(self.key)), keys)}")
         return old
 
-    def _write(self, draft: "Draft", values: dict[str, Any] | None) -> None:
-        from runthrough.shape.edits.seed_writing import write_record
-
+    def _write(self, draft: Draft, values: dict[str, Any] | None) -> None:
         fields = {field for record in draft.spec.seeds[self.records].values() for field in record}
         for field in values or {}:
             if field in draft.spec.config.records[self.records].key:
@@ -62,7 +59,7 @@ class AddRecord(_RecordEdit):
     kind: Literal["add_record"] = "add_record"
     values: dict[str, Any]
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         if self._old(draft) is not None:
             raise InputError(f"there is already a record {self._label}. Change that one, or choose another key.")
         self._write(draft, self.values)
@@ -75,7 +72,7 @@ class ChangeRecord(_RecordEdit):
     kind: Literal["change_record"] = "change_record"
     values: dict[str, Any] = Field(min_length=1)
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         old = self._existing(draft)
         self._write(draft, self.values)
         changes = (f"{field} from {old.get(field)} to {value}" for field, value in self.values.items())
@@ -87,7 +84,7 @@ class RemoveRecord(_RecordEdit):
 
     kind: Literal["remove_record"] = "remove_record"
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         self._existing(draft)
         self._write(draft, None)
         return f"Remove the record {self._label}."
@@ -101,7 +98,7 @@ class ChangeFact(BaseEdit):
     new: str
     file: str | None = None
 
-    def make(self, draft: "Draft") -> str:
+    def make(self, draft: Draft) -> str:
         files = knowledge_files(draft.spec)
         if self.file is not None:
             label = PurePath(self.file).as_posix()
@@ -123,7 +120,7 @@ class ChangeFact(BaseEdit):
         self._replace(draft, label := found[0])
         return f'In {label}, change "{self.old}" to "{self.new}".'
 
-    def _replace(self, draft: "Draft", label: str) -> None:
+    def _replace(self, draft: Draft, label: str) -> None:
         file = knowledge_files(draft.spec)[label]
         if file.suffix.lower() in CONVERTED:
             raise InputError(f"{label} is not plain text, so it is not edited. Change it in its own editor.")

@@ -76,5 +76,5 @@ class ChatLog(Format):
 def _number(value: Any) -> float | None:
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None

@@ -37,7 +37,7 @@ class Step(NamedTuple):
         return self.tool or f"the {self.kind}'s line {shown(self.text)}"
 
     @property
-    def alone(self) -> "Step":
+    def alone(self) -> Step:
         return self._replace(group=None)
 
 
@@ -50,7 +50,7 @@ class Original:
     steps: tuple[Step, ...]
 
     @classmethod
-    def of(cls, scenario: Scenario, spec: Spec, events: Iterable[Event]) -> "Original":
+    def of(cls, scenario: Scenario, spec: Spec, events: Iterable[Event]) -> Original:
         own = [event for event in events if event.kind in ("caller", "agent", "tool_call") and not event.history]
         steps = (Step(e.kind, e.text or "", e.tool or "", json.loads(e.args or "{}"), e.step, e.result) for e in own)
         return cls(scenario, spec, tuple(steps))
@@ -96,7 +96,7 @@ class Mistake:
     context: Mapping[Path, Any] = field(default_factory=dict)
     reach: Reach = Reach.AGENT
     size: int = 0
-    resized: "Callable[[int], Mistake] | None" = None
+    resized: Callable[[int], Mistake] | None = None
 
     def played_steps(self) -> list[Step]:
         steps: dict[float, Step | None] = {**dict(enumerate(self.original.steps)), **self.steps}
@@ -105,7 +105,7 @@ class Mistake:
                 steps[at] = step._replace(args=with_value(step.args, path, value))
         return [step for _, step in sorted(steps.items()) if step]
 
-    def along_with(self, other: "Mistake") -> "Mistake":
+    def along_with(self, other: Mistake) -> Mistake:
         changes = {name: {**getattr(self, name), **getattr(other, name)} for name in _CHANGES}
         words, reach = f"{self.words}, and {other.words}", max(self.reach, other.reach)
         return Mistake(self.original, "combined", self.subject, words, reach=reach, **changes)  # type: ignore[arg-type]
@@ -135,7 +135,7 @@ def with_value(holder: Any, path: Path, value: Any) -> Any:
         return value
     try:
         member = with_value(holder[path[0]], path[1:], value)
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         return holder
     holder = copy.copy(holder)
     holder[path[0]] = member
