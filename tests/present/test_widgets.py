@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 
 import pytest
 
@@ -195,6 +196,7 @@ def test_the_workbench_says_when_it_tried_only_some(desk, monkeypatch):
     desk.write("more.jsonl", json.dumps(trace("b", 900)))
     [part] = desk.project.import_traces(desk.root / "more.jsonl", name="more").folder.parts()
     part.path.rename(folder.path / "parts" / "000001-0")
+    shutil.rmtree(folder.path.with_name("more"))
     bench = desk.project.workbench("limit", run="week")
 
     assert "only the first 1 of 2" in shown(desk, bench).text
