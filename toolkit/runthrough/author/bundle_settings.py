@@ -2,13 +2,12 @@
 
 import json
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
 
 from runthrough.errors import InputError
-from runthrough.spec.yaml import read_yaml
+from runthrough.spec.yaml import parse_yaml, read_yaml
 
 
 def with_keys(file: Path, top: dict[str, Any], records: dict[str, Any]) -> bytes:
@@ -18,17 +17,15 @@ def with_keys(file: Path, top: dict[str, Any], records: dict[str, Any]) -> bytes
     if records:
         text = text if "records" in old else _inserted(text, None, {"records": records})
         text = _inserted(text, "records", records) if old.get("records") else text
-    content = (bom + (_inserted(text, None, top) if top else text)).encode()
-    with TemporaryDirectory() as folder:
-        Path(folder, "edited").write_bytes(content)
-        try:
-            new = read_yaml(Path(folder, "edited"), label=file.name)[0]
-        except InputError:
-            new = None
+    text = _inserted(text, None, top) if top else text
+    try:
+        new = parse_yaml(text, label=file.name)[0]
+    except InputError:
+        new = None
     if new != old | top | ({"records": (old.get("records") or {}) | records} if records else {}):
         wanted = ", ".join([*top, *["records"] * bool(records)])
         raise InputError(f"{file.name}: nothing was imported, since {wanted} cannot be added. Remove any empty key.")
-    return content
+    return (bom + text).encode()
 
 
 def _inserted(text: str, under: str | None, added: dict[str, Any]) -> str:

@@ -14,7 +14,7 @@ from runthrough.store.folders import Folder, RunFolder
 from runthrough.store.run_tables import CHANGES, CONVERSATIONS, EVENTS
 from runthrough.store.table import Table
 from runthrough.store.transcript import Event
-from runthrough.store.views import Stream
+from runthrough.store.views import in_place
 
 BATCH_EVENTS = 1_000_000
 BATCH_BYTES = 600 * 2**20
@@ -76,15 +76,14 @@ class Batch:
         firsts = events.select("conversation_id").filter(stretch.ne_missing(stretch.shift()))
         numbered = self.conversations.select("conversation_id", "c")
         c = firsts.join(numbered, on="conversation_id", how="left", maintain_order="left")["c"].gather(stretch)
-        events = events.drop("conversation_id").with_columns(c)
+        # In one block now, or polars would copy the parts' rows together again for each later selection.
+        events = events.drop("conversation_id").rechunk().with_columns(c)
         if c.has_nulls():
             events = events.drop_nulls("c")
         if not events["c"].is_sorted():
             events = events.sort("c", "seq")
         lost = self.conversations.select("lost_start", "lost_end")[events["c"]]
-        own = events.select("time", "history").with_columns(pl.col("history").fill_null(False), now=self._now())
-        # Given expressions and not series, polars would first copy every part's rows into one block.
-        return events.with_columns(*lost, own["history"], own["now"]).with_row_index("row")
+        return events.with_columns(*lost, pl.col("history").fill_null(False), now=self._now()).with_row_index("row")
 
     @cached_property
     def contexts(self) -> pl.Series:
@@ -117,11 +116,13 @@ class Batch:
 
     def register(self, name: str, frame: pl.DataFrame) -> None:
         if self._registered.get(name) is not frame:
-            self.connection.register(name, Stream(frame))
+            self.connection.register(name, in_place(frame))
             self._registered[name] = frame
 
     def query(self, sql: str) -> pl.DataFrame:
-        return pl.DataFrame(self.connection.sql(sql))
+        # A relation is bound once when it is made and again when it is read, and a rule takes long to bind.
+        self.connection.execute(f"create or replace temp table found as {sql}")
+        return pl.DataFrame(self.connection.table("found"))
 
     def transcript(self, c: int) -> list[Event]:
         start, end = self._bounds.get(c, (0, 0))

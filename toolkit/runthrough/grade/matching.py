@@ -14,7 +14,7 @@ from runthrough.conditions.scope import Scope
 from runthrough.conditions.terms import Term, document
 from runthrough.grade.event_names import event_members
 from runthrough.grade.matching_shapes import NewScope, Shape, Slot, shape_of
-from runthrough.store.views import Stream
+from runthrough.store.views import in_place
 
 _PAIRS_A_QUERY = 500_000
 _PAIR = pl.Schema({"_test": pl.UInt32, "_n": pl.UInt32})
@@ -96,7 +96,7 @@ def _candidates(
     """Pairs of a test and a record that its equalities do not rule out: each field is equal or cannot be read."""
     scope = record_scope()
     fields = [read(scope, compile_value(scope, key.field), key.type) for key in keys]
-    connection.register("rows", Stream(rows.with_row_index("_n")))
+    connection.register("rows", in_place(rows.with_row_index("_n")))
     columns = ["_n", *(f"{field.sql} as _key{number}" for number, field in enumerate(fields))]
     absent = " or ".join(["false", *(f"({field.sql} is null and {field.is_absent})" for field in fields)])
     keyed = pl.DataFrame(
@@ -104,8 +104,8 @@ def _candidates(
     )
     unnarrowed = keyed.filter(pl.any_horizontal(pl.all().is_null())) if keys else keyed
     if keys:
-        connection.register("keyed", Stream(keyed))
-        connection.register("tests", Stream(_literals(tests, record_scope)))
+        connection.register("keyed", in_place(keyed))
+        connection.register("tests", in_place(_literals(tests, record_scope)))
         equal = " and ".join(f"_key{number} = {key.term.sql}" for number, key in enumerate(keys))
         narrowed = pl.DataFrame(connection.sql(f"select _test, _n from keyed join tests on {equal}"))
     else:
@@ -131,7 +131,7 @@ def _try(
         alike = [tests[number] for number in numbers]
         literals = _literals(alike, new_scope).with_columns(_test=pl.Series(numbers, dtype=pl.UInt32))
         own = pairs.join(literals, on="_test")
-        connection.register("rows", Stream(own.hstack(rows[own["_n"]])))
+        connection.register("rows", in_place(own.hstack(rows[own["_n"]])))
         for number, n, *rest in connection.execute(_query(new_scope(), where, must)).fetchall():
             found[tests[number]][n] = Match(*rest)
 

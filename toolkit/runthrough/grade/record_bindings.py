@@ -139,7 +139,7 @@ def _shown(batch: Batch, records: Records, sites: Sequence[Sequence[str]]) -> pl
         f"case when _own{n} is null then {literal(json.dumps(field) + ':')} || {sql} end"
         for n, (field, sql) in enumerate(zip(records.key, argued, strict=True))
     )
-    rest = r"case when regexp_matches(_record, '^\{\s*\}') then '}' else ',' || _record[2:] end"
+    rest = r"case when regexp_matches(_record, '^\{\s*\}') then '}' else ',' || ltrim(_record, '{') end"
     lacks_key = " or ".join(f"_own{n} is null" for n in range(len(own)))
     versions = batch.query(
         f"select c as _c, {key} as _key, _position, _row, "

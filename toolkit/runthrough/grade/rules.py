@@ -79,9 +79,10 @@ class CompiledRules:
         """
         self._provide_records(batch)
         frames = [FOUND.to_frame().with_columns(position=pl.lit(0, pl.UInt32))]
+        unscored = batch.conversations.select("c", "scenario_id").join(left_out, on="scenario_id")
         for position, query in enumerate(self.queries):
-            unscored = batch.conversations.join(left_out.filter(position=position), on="scenario_id", how="semi")
-            found = self._check(query, batch, judge, ~pl.col("c").is_in(unscored["c"].implode()))
+            own = unscored.filter(position=position)["c"]
+            found = self._check(query, batch, judge, ~pl.col("c").is_in(own.implode()) if len(own) else pl.lit(True))
             in_order = found.sort(pl.col("c").cast(pl.Int64) * 2**32 + pl.col("seq"))  # quicker than by two columns
             frames.append(in_order.with_columns(position=pl.lit(position, pl.UInt32)))
         return pl.concat(frames)

@@ -63,6 +63,8 @@ def _environment() -> Environment:
 
 def _shown(value: object) -> object:
     if isinstance(value, str):
+        if value.isprintable():
+            return value
         text = printable(value.replace("\r\n", "\n")).encode(errors="replace").decode()
         return Markup(text) if isinstance(value, Markup) else text
     return f"{value:,}" if isinstance(value, int) else value

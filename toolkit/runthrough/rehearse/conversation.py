@@ -5,17 +5,18 @@ import inspect
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
 from runthrough.errors import did_you_mean
+from runthrough.llm.reply import Usage
 from runthrough.rehearse.failures import CutOff, Over, ToolError
 from runthrough.rehearse.messages import as_messages, result_text
 from runthrough.rehearse.parties import Line
-from runthrough.rehearse.played import Change, Played, Usage
+from runthrough.rehearse.played import Change, Played, UsageRow
 from runthrough.rehearse.recorded import with_recorded
 from runthrough.rehearse.threads import DaemonExecutor, Escaped, in_thread
 from runthrough.rehearse.tools import Tool, Toolbox
@@ -128,23 +129,9 @@ class Conversation:
         with self.lock:
             self.transcript.say("agent", storable(text))
 
-    def use(
-        self,
-        role: str,
-        model: str,
-        *,
-        input_tokens: int | None,
-        output_tokens: int | None,
-        cost: float | None,
-        seconds: float,
-    ) -> None:
-        """Add one answered model call to the `usage` of `agent` or `caller`. One unknown makes the sum unknown."""
-        usage = self._usage.setdefault((role, model), Usage(role, model))
-        usage.calls += 1
-        usage.seconds += seconds
-        for name, amount in ("input_tokens", input_tokens), ("output_tokens", output_tokens), ("cost", cost):
-            so_far = getattr(usage, name)
-            setattr(usage, name, None if amount is None or so_far is None else so_far + amount)
+    def use(self, role: str, model: str, usage: Usage) -> None:
+        """Add an answered model call to the `usage` of `agent` or `caller`."""
+        self._usage.setdefault((role, model), Usage()).add(usage)
 
     def cut(self, kind: str, message: str) -> CutOff:
         """Make it incomplete, whatever the agent then does with the exception. The first cause stands."""
@@ -278,7 +265,7 @@ class Conversation:
             seconds=time.time() - self._started,
             events=self.transcript.events,
             changes=changes,
-            usage=list(self._usage.values()),
+            usage=[UsageRow(*whose, *astuple(usage)) for whose, usage in self._usage.items()],
             failure_kind=self.failure.kind if self.failure else None,
             failure=storable(str(self.failure)) if self.failure else None,
         )

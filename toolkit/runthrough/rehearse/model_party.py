@@ -26,15 +26,7 @@ class ModelParty:
             reply = await self.door.chat(self.model, messages, tools=tools)
         except CallFailed as error:
             raise conversation.cut(error.failure_kind, f"The {self.role} got no reply: {error}.") from None
-        used = reply.usage
-        conversation.use(
-            self.role,
-            self.model,
-            input_tokens=used.input_tokens,
-            output_tokens=used.output_tokens,
-            cost=used.cost,
-            seconds=used.seconds,
-        )
+        conversation.use(self.role, self.model, reply.usage)
         return reply
 
     def refuse_if_unfinished(self, conversation: Conversation, reply: Reply) -> None:

@@ -15,16 +15,16 @@ class Change(msgspec.Struct, array_like=True, gc=False):
     after: str | None
 
 
-class Usage(msgspec.Struct, array_like=True, gc=False):
+class UsageRow(msgspec.Struct, array_like=True, gc=False):
     """A row of `usage`."""
 
     role: str
     model: str
-    calls: int = 0
-    input_tokens: int | None = 0
-    output_tokens: int | None = 0
-    cost: float | None = 0.0
-    seconds: float = 0.0
+    calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    cost: float | None
+    seconds: float
 
 
 class Played(msgspec.Struct, array_like=True, gc=False):
@@ -38,7 +38,7 @@ class Played(msgspec.Struct, array_like=True, gc=False):
     seconds: float
     events: list[Event]
     changes: list[Change]
-    usage: list[Usage]
+    usage: list[UsageRow]
     failure_kind: str | None
     failure: str | None
     replaces: str | None = None

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from runthrough.errors import InputError
@@ -13,7 +12,7 @@ from runthrough.spec.folder import Spec
 from runthrough.spec.splices import REMOVED, Item, appended, as_yaml, changed
 from runthrough.spec.tools import declared_tools
 from runthrough.spec.transaction import edit_lock, replace_all
-from runthrough.spec.yaml import Place, read_yaml
+from runthrough.spec.yaml import Place, parse_yaml
 
 __all__ = ["REMOVED", "Change", "Item", "add_items", "as_yaml", "edit", "edited_files", "remove_item", "set_field"]
 
@@ -101,9 +100,7 @@ def _load(spec: Spec, files: Iterable[Path]) -> None:
 
 
 def _read(text: str, label: str) -> Any:
-    with TemporaryDirectory() as folder:
-        Path(folder, "edited").write_bytes(text.encode())
-        return read_yaml(Path(folder, "edited"), label=label)[0]
+    return parse_yaml(text, label=label)[0]
 
 
 def _reads_as(text: str, wanted: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from runthrough.errors import InputError, did_you_mean
-from runthrough.spec.folder import Spec, parse_all
+from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
 from runthrough.spec.model import Model, OneOrMore, invalid, refuse_repeats
 from runthrough.spec.scenarios import Lines, Prose, Scenario
@@ -162,6 +162,6 @@ def read_brief(spec: Spec) -> str:
 
 
 def _read[M: (Flow, Persona)](spec: Spec, model: type[M], what: str) -> list[M]:
-    items = parse_all(model, spec.files(f"{what}s"), f"{what}s")
+    items = spec.listed(model, f"{what}s")
     refuse_repeats(((item.id, item.place.at("id")) for item in items), what=f"{what} id")
     return items

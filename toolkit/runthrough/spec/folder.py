@@ -1,22 +1,27 @@
 """A project's folder as one object, each part read when it is first needed."""
 
 import re
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.config import Config
 from runthrough.spec.documents import read_document
+from runthrough.spec.files import read_text
 from runthrough.spec.model import Model, refuse_repeats
 from runthrough.spec.rules import Rule, Waiver
 from runthrough.spec.scenarios import Scenario
 from runthrough.spec.seeds import Seeds, read_seeds
 from runthrough.spec.suites import Schedule, Suite
 from runthrough.spec.transaction import settle
-from runthrough.spec.yaml import Place, read_yaml
+from runthrough.spec.yaml import MAX_MB, Place, parse_yaml, read_yaml
 
 CONFIG_FILE = "runthrough.yaml"
+
+Texts = tuple[tuple[str, str], ...]
+"""Each file's name and text."""
 
 
 class Spec:
@@ -39,29 +44,29 @@ class Spec:
 
     @cached_property
     def rules(self) -> list[Rule]:
-        rules = parse_all(Rule, self._rule_files, "rules")
+        rules = list(_parsed(Rule, self._rule_texts, "rules", ("rules", "waived")))
         refuse_repeats(((rule.id, rule.place.at("id")) for rule in rules), what="rule id")
         return rules
 
     @cached_property
     def waived(self) -> list[Waiver]:
-        return parse_all(Waiver, self._rule_files, "waived")
+        return list(_parsed(Waiver, self._rule_texts, "waived", ("rules", "waived")))
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
-        scenarios = parse_all(Scenario, self.files("scenarios"), "scenarios")
+        scenarios = self.listed(Scenario, "scenarios")
         refuse_repeats(((scenario.id, scenario.place.at("id")) for scenario in scenarios), what="scenario id")
         return scenarios
 
     @cached_property
     def suites(self) -> list[Suite]:
-        suites = parse_all(Suite, self.files("suites"), "suites")
+        suites = self.listed(Suite, "suites")
         refuse_repeats(((suite.name, suite.place) for suite in suites), what="suite name")
         return suites
 
     @cached_property
     def schedules(self) -> list[Schedule]:
-        schedules = parse_all(Schedule, self.files("schedules"), "schedules")
+        schedules = self.listed(Schedule, "schedules")
         refuse_repeats(((each.name.casefold(), each.place) for each in schedules), what="schedule name")
         return schedules
 
@@ -83,37 +88,48 @@ class Spec:
             raise place.error(f'no file "{name}".{did_you_mean(name, beside)}')
         return read_document(path, label=name)
 
-    def files(self, stem: str, *other_keys: str) -> list[tuple[dict[str, Any], Place]]:
-        """`STEM.yaml` and the YAML files under `STEM/`, each with `STEM` and `other_keys` as its only keys."""
-        candidates = [*sorted(self.root.glob("*.*")), *sorted((self.root / stem).rglob("*.*"))]
-        found = []
-        for path in candidates:
-            named = path.stem.lower() == stem if path.parent == self.root else not self._hidden(path)
-            if not named or path.suffix.lower() not in (".yaml", ".yml"):
-                continue
-            value, place = read_yaml(path, label=path.relative_to(self.root).as_posix())
-            if not isinstance(value, dict | None):
-                raise place.error(f'the file should start with "{stem}:".')
-            for key in value or {}:
-                if key not in (stem, *other_keys):
-                    raise place.at(key).error(f'unknown key "{key}".{did_you_mean(key, (stem, *other_keys))}')
-            found.append((value or {}, place))
-        return found
+    def files(self, stem: str) -> list[tuple[dict[str, Any], Place]]:
+        """`STEM.yaml` and the YAML files under `STEM/`, each with `STEM` as its only key."""
+        return list(_values(self._texts(stem), (stem,)))
+
+    def listed[M: Model](self, model: type[M], stem: str) -> list[M]:
+        """The items that those files list."""
+        return list(_parsed(model, self._texts(stem), stem, (stem,)))
+
+    def _texts(self, stem: str) -> Texts:
+        beside = (path for path in sorted(self.root.glob("*.*")) if path.stem.lower() == stem)
+        under = (path for path in sorted((self.root / stem).rglob("*.*")) if not self._hidden(path))
+        paths = (path for path in (*beside, *under) if path.suffix.lower() in (".yaml", ".yml"))
+        labelled = ((path.relative_to(self.root).as_posix(), path) for path in paths)
+        return tuple((label, read_text(path, label=label, max_mb=MAX_MB)) for label, path in labelled)
 
     @cached_property
-    def _rule_files(self) -> list[tuple[dict[str, Any], Place]]:
-        return self.files("rules", "waived")
+    def _rule_texts(self) -> Texts:
+        return self._texts("rules")
 
     def _hidden(self, path: Path) -> bool:
         """Editors keep copies in such places: Jupyter's `.ipynb_checkpoints` would repeat every id."""
         return any(part.startswith(".") for part in path.relative_to(self.root).parts)
 
 
-def parse_all[M: Model](model: type[M], files: list[tuple[dict[str, Any], Place]], key: str) -> list[M]:
+def _values(texts: Texts, keys: tuple[str, ...]) -> Iterator[tuple[dict[str, Any], Place]]:
+    for label, text in texts:
+        value, place = parse_yaml(text, label=label)
+        if not isinstance(value, dict | None):
+            raise place.error(f'the file should start with "{keys[0]}:".')
+        for key in value or {}:
+            if key not in keys:
+                raise place.at(key).error(f'unknown key "{key}".{did_you_mean(key, keys)}')
+        yield value or {}, place
+
+
+@lru_cache(maxsize=16)
+def _parsed(model: type[Model], texts: Texts, key: str, keys: tuple[str, ...]) -> tuple[Any, ...]:
+    """Kept by the files' text, since a notebook makes a new `Spec` at every call and click."""
     parsed = []
-    for value, place in files:
+    for value, place in _values(texts, keys):
         items = value.get(key) or []
         if not isinstance(items, list):
             raise place.at(key).error(f'{key} should be a list, each item starting with "- ".')
         parsed += [model.parse(item, place.at(key, index)) for index, item in enumerate(items)]
-    return parsed
+    return tuple(parsed)

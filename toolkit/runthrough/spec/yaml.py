@@ -52,7 +52,10 @@ class Place:
 
 def read_yaml(path: Path, *, label: str) -> tuple[Any, Place]:
     """The file's one document (None if it is empty), and the place of its top."""
-    text = read_text(path, label=label, max_mb=MAX_MB)
+    return parse_yaml(read_text(path, label=label, max_mb=MAX_MB), label=label)
+
+
+def parse_yaml(text: str, *, label: str) -> tuple[Any, Place]:
     try:
         builder = _Builder(label, parse(text, Loader=CBaseLoader))
         return builder.document(), Place(label, builder.lines)

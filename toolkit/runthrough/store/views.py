@@ -62,7 +62,7 @@ def query(
             db.execute("set enable_progress_bar = false; set Calendar = 'gregorian'; set TimeZone = ?", [timezone])
             _create_views(db, files)
             for name in named & computed.keys():
-                db.register(name, Stream(computed[name]()))
+                db.register(name, in_place(computed[name]()))
             for name in named & _DERIVED.keys():
                 db.execute(f"create temp view {name} as {_DERIVED[name]}")
             rows = db.sql(sql, params=params)
@@ -89,14 +89,9 @@ def _open(store: Store) -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={**settings, "temp_directory": str(store.spill)})
 
 
-class Stream:
-    """A frame that DuckDB reads in place, as often as it needs, without going through pyarrow."""
-
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self.frame = frame
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self.frame.__arrow_c_stream__()
+def in_place(frame: pl.DataFrame) -> pl.Series:
+    """The frame as DuckDB reads it without going through pyarrow. It learns the length too, and plans joins by it."""
+    return frame.to_struct()
 
 
 def _words(sql: str) -> set[str]:
@@ -106,7 +101,7 @@ def _words(sql: str) -> set[str]:
 def _create_views(db: duckdb.DuckDBPyConnection, files: dict[Table, list[Path]]) -> None:
     def stored(table: Table) -> duckdb.DuckDBPyRelation:
         if not files[table]:
-            return db.from_arrow(Stream(table.frame()))
+            return db.from_arrow(in_place(table.frame()))
         paths = [glob.escape(str(file)) for file in files[table]]
         return db.read_parquet(paths, union_by_name=True, hive_partitioning=False)
 

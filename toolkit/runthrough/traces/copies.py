@@ -15,7 +15,7 @@ import polars as pl
 from runthrough.store.folders import RunFolder
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
 from runthrough.store.table import Table
-from runthrough.store.views import Stream
+from runthrough.store.views import in_place
 
 _fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
@@ -171,7 +171,7 @@ def _add_marks(db: duckdb.DuckDBPyConnection) -> bool:
     rows = [(conversation_id, *_marks(metadata)) for conversation_id, metadata in db.sql(query).fetchall()]
     if rows:
         marks = pl.DataFrame(rows, schema=["id", "owner", "settled", "changing"], orient="row")
-        db.register("more_marks", Stream(marks))
+        db.register("more_marks", in_place(marks))
         db.execute("insert into marks from more_marks")
     return bool(rows)
 

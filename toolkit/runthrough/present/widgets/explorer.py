@@ -1,6 +1,7 @@
 """The coverage explorer: rules by scenarios, where a cell opens its conversations."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import Any, get_args
 
 import polars as pl
@@ -70,7 +71,8 @@ class CoverageExplorer(Panel):
     ) -> dict[str, Any]:
         start = self.choices["page"] * COLUMNS
         page = columns.slice(start, COLUMNS)
-        cells = grid.filter(pl.col("column").is_in(page["column"].implode())).rows_by_key("rule_id", named=True)
+        shown = grid.filter(pl.col("column").is_in(page["column"].implode()))
+        cells = shown.select("rule_id", "column", "verdict", *_COUNTS).rows_by_key("rule_id")
         totals = grid.group_by("rule_id").agg(pl.col(_COUNTS).sum())
         rows = rules.select("rule_id", "severity", "evidence").join(
             totals, on="rule_id", how="left", maintain_order="left"
@@ -79,7 +81,7 @@ class CoverageExplorer(Panel):
         return {
             "chosen": self.choices,
             "rules": [
-                row | {"text": self._coverage.texts[row["rule_id"]], "cells": cells.get(row["rule_id"], [])}
+                row | {"text": self._coverage.texts[row["rule_id"]], "cells": _cells(cells.get(row["rule_id"], []))}
                 for row in rows.fill_null(0).iter_rows(named=True)
             ],
             "columns": page.to_dicts(),
@@ -104,3 +106,13 @@ class CoverageExplorer(Panel):
         where = [self._coverage.texts[rule_id].rstrip(".")] if rule_id else []
         title = " · ".join([*where, *columns.filter(column=column)["name"]])
         return browse(self._source, rows, chosen["at"], title=title, rule_id=rule_id)
+
+
+def _cells(rows: list[tuple[Any, ...]]) -> list[tuple[str, str, str]]:
+    return [(column, verdict, _in_words(*counts)) for column, verdict, *counts in rows]
+
+
+@lru_cache(maxsize=1024)
+def _in_words(*counts: int) -> str:
+    """A page has thousands of cells, and nearly all of them say the same."""
+    return ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in zip(_COUNTS, counts, strict=True) if n)

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from runthrough.errors import InputError
@@ -10,7 +9,7 @@ from runthrough.spec import edit
 from runthrough.spec.folder import Spec
 from runthrough.spec.procedure import Document
 from runthrough.spec.rules import Rule
-from runthrough.spec.yaml import Place, read_yaml
+from runthrough.spec.yaml import Place, parse_yaml
 
 CONDITION = ("on", "bindings", "when", "must")
 EMPTY = dict.fromkeys((*CONDITION, "id", "text", "source"), "") | {"severity": "high"}
@@ -66,9 +65,7 @@ def _condition(form: Form) -> dict[str, Any]:
         raise InputError(f'say where it is checked: a tool, "{EACH[0]}" or "{EACH[1]}".')
     tools = [name.strip() for name in on.split(",") if name.strip()]
     where = {"each": on.lower().split()[1]} if on.lower() in EACH else {"tool": on if tools == [on] else tools}
-    with TemporaryDirectory() as folder:
-        (file := Path(folder, "with")).write_text(form["bindings"], encoding="utf-8")
-        bindings, _ = read_yaml(file, label=_LABEL)
+    bindings, _ = parse_yaml(form["bindings"], label=_LABEL)
     fields = {"with": bindings, "if": form["when"].strip(), "must": form["must"].strip()}
     return where | {key: value for key, value in fields.items() if value}
 
