@@ -172,6 +172,27 @@ def test_filters(week, narrowing, conversations, ids):
     assert (narrowed.counts["conversations"], narrowed.frame["failure_id"].to_list()) == (conversations, ids)
 
 
+@pytest.mark.parametrize(
+    ("metadata", "path", "value"),
+    [
+        ({"service.name": "desk"}, "service.name", "desk"),
+        ({"resource": {"service.name": "desk"}}, "resource.service.name", "desk"),
+        ({"a/b~'c\"": {"rate": 0.5}}, "a/b~'c\".rate", 0.5),
+        ({"test": {"on": True}}, "test.on", True),
+    ],
+)
+def test_metadata_is_filtered_by_whatever_its_keys_hold(tmp_path, metadata, path, value):
+    failures = shop(tmp_path, TOO_MUCH | metadata, CASES["loop"][0]).failures()
+    assert failures.where(metadata={path: value}).frame["failure_id"].to_list() == ["rule-at-most-paid"]
+
+
+def test_a_misspelt_filter_is_refused_and_not_shown_as_free_of_failures(week):
+    with pytest.raises(InputError, match='Did you mean "refund"'):
+        week.where(tool="refnd")
+    with pytest.raises(InputError, match='Did you mean "prompt"'):
+        week.where(metadata={"promt": "v2"})
+
+
 def test_a_misspelt_name_is_refused(week):
     with pytest.raises(InputError, match='Did you mean "loop-get-order"'):
         week.show("loop-getorder")

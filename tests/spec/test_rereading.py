@@ -6,7 +6,8 @@ from runthrough.errors import InputError
 
 
 def rules(limit):
-    return f"rules:\n  - {{id: limit, text: Stay under it., source: {{asked: Go}}, tool: pay, must: args.amount < {limit}}}\n"
+    rule = f"id: limit, text: Stay under it., source: {{asked: Go}}, tool: pay, must: args.amount < {limit}"
+    return f"rules:\n  - {{{rule}}}\n"
 
 
 def test_an_edit_is_seen_though_the_file_keeps_its_size_and_time(make_project):

@@ -13,6 +13,7 @@ _ANY = ("any", None)
 class Explorer:
     def __init__(self, failures: ProductionFailures) -> None:
         self.all = self.narrowed = failures
+        self._refilling = False
         frame = failures.frame
         rules = sorted({name for names in frame["caught_by"].drop_nulls() for name in names.split(", ")})
         tools = sorted({name for names in frame["tools"].drop_nulls() for name in names.split(", ")})
@@ -48,11 +49,16 @@ class Explorer:
         self.table.value = self.narrowed._repr_html_()
         rows = self.narrowed.frame.head(MAX_ROWS).select("title", "failure_id").rows()
         self.chart.value = vl_convert.vegalite_to_svg(self.narrowed.chart().to_json(validate=False)) if rows else ""
+        self._refilling = True  # each of these changes would open a conversation that the next replaces
         self.failure.options = rows
         self.failure.index = 0 if rows else None
+        self.example.value = 1
+        self._refilling = False
         self._open()
 
     def _open(self, _: Any = None) -> None:
+        if self._refilling:
+            return
         name = self.failure.value
         if name not in self.narrowed.frame["failure_id"]:
             self.conversation.value = "No failure matches these filters."

@@ -1,8 +1,6 @@
 """Occurrences grouped into distinct failures, and the ways to narrow and open them."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from functools import cached_property
@@ -12,6 +10,7 @@ import polars as pl
 
 from runthrough.analyze.failures.catches import catches
 from runthrough.analyze.failures.conversations import ID
+from runthrough.analyze.failures.metadata import Metadata
 from runthrough.analyze.failures.occurrences import occurrence_files, records_calls
 from runthrough.analyze.failures.replay_status import replay_status
 from runthrough.analyze.failures.titles import title
@@ -24,7 +23,7 @@ from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
 from runthrough.store.table import Table
 
 _RANK = {"critical": 0, "high": 1, None: 1, "medium": 2, "low": 3, "advisory": 4, "info": 5}
-_SAMPLE, _MOST_CHOICES = 20_000, 30
+_SAMPLE = 20_000
 Moment = datetime | date | str
 
 
@@ -37,6 +36,7 @@ class Failures:
     runs: Sequence[RunFolder]
     of_occurrences: tuple[pl.Expr, ...] = field(default=(), repr=False)
     of_conversations: tuple[pl.Expr, ...] = field(default=(), repr=False)
+    narrowed_from: Failures | None = field(default=None, repr=False)
 
     def where(
         self,
@@ -57,18 +57,19 @@ class Failures:
                 raise InputError(f'no rule "{rule}".{did_you_mean(rule, self.rules)}')
             own.append(pl.col("failure_id").is_in([f"rule-{rule}", rule]))
         if tool is not None:
+            if self.runs and not self._all._shows_tool(tool):
+                raise InputError(f'no conversation calls the tool "{tool}".{did_you_mean(tool, self._all.tools)}')
             own.append(pl.col("tool") == tool)
         if since is not None:
             whole.append(pl.col("started_at") >= self._moment(since, time.min))
         if until is not None:
             whole.append(pl.col("started_at") <= self._moment(until, time.max))
         for key, value in (metadata or {}).items():
-            whole.append(_metadata_value(key) == _text(value))
+            whole.append(pl.col(ID).is_in(self._all._metadata.having(key, value).implode()))
         if not (own or whole):
             return self
-        return replace(
-            self, of_occurrences=(*self.of_occurrences, *own), of_conversations=(*self.of_conversations, *whole)
-        )
+        own, whole = [*self.of_occurrences, *own], [*self.of_conversations, *whole]
+        return replace(self, of_occurrences=tuple(own), of_conversations=tuple(whole), narrowed_from=self._all)
 
     @cached_property
     def frame(self) -> pl.DataFrame:
@@ -102,15 +103,15 @@ class Failures:
     @property
     def unchecked_rules(self) -> list[str]:
         """The rules that no conversation of these imports was found to keep or break."""
-        scored = self._scan(SCORES).filter(pl.col("verdict") != "unknown").select("rule_id").unique()
-        checked = set(scored.collect(engine="streaming")["rule_id"])
-        return [name for name in self.rules if name not in checked]
+        return [name for name in self.rules if name not in self._all._checked_rules]
 
-    @property
+    @cached_property
     def occurrences(self) -> pl.LazyFrame:
         """A row for each time that one of these failures happened."""
-        rows = self._all_occurrences.filter(pl.lit(True), *self.of_occurrences)
-        return rows.join(self._conversations, on=ID, how="semi") if self.of_conversations else rows
+        rows = self._all._all_occurrences.filter(pl.lit(True), *self.of_occurrences)
+        if not self.of_conversations:
+            return rows
+        return rows.join(self._conversations, on=ID, how="semi").collect().lazy()  # too slow to join at each use
 
     def row(self, failure_id: str) -> dict[str, Any]:
         found = self.frame.filter(failure_id=failure_id)
@@ -166,14 +167,16 @@ class Failures:
     def tools(self) -> list[str]:
         return self.call_sample["tool"].unique().sort().to_list()
 
-    @cached_property
+    @property
     def metadata_choices(self) -> dict[str, list[str]]:
         """The metadata fields that take a few values, as in a sample, each with those values."""
-        sample = self._scan(CONVERSATIONS).select("metadata").head(_SAMPLE // 10).collect()["metadata"]
-        values: dict[str, set[str]] = defaultdict(set)
-        for path, value in (leaf for text in sample for leaf in _leaves(json.loads(text), "")):
-            values[path].add(value)
-        return {path: sorted(found) for path, found in sorted(values.items()) if 1 < len(found) <= _MOST_CHOICES}
+        return self._all._metadata.choices
+
+    def _shows_tool(self, tool: str) -> bool:
+        def is_in(rows: pl.LazyFrame) -> bool:
+            return not rows.select("tool").filter(tool=tool).head(1).collect().is_empty()
+
+        return is_in(self._stored) or is_in(self._scan(EVENTS))
 
     def _groups(self) -> pl.DataFrame:
         firsts = self.occurrences.group_by("failure_id", ID).agg(
@@ -193,7 +196,7 @@ class Failures:
         )
         tools = self.occurrences.select("failure_id", "tool").drop_nulls().unique()
         tools = tools.group_by("failure_id").agg(tools=pl.col("tool").sort().str.join(", "))
-        caught = catches(self.occurrences, self._stored.filter(kind="rule"), self.rules)
+        caught = catches(self.occurrences, self._all._stored.filter(kind="rule"), self.rules)
         groups = groups.join(tools, on="failure_id", how="left").join(caught, on="failure_id", how="left")
         return groups.collect(engine="streaming")
 
@@ -217,11 +220,27 @@ class Failures:
         twins = drafted.select(ID, kind=pl.lit("rule"), what="failure_id").unique().collect()
         return self._stored.join(twins.lazy(), on=twins.columns, how="anti") if twins.height else self._stored
 
+    @property
+    def _all(self) -> Failures:
+        """These imports with no `where`. It holds what every filter of them needs."""
+        return self.narrowed_from or self
+
+    @cached_property
+    def _metadata(self) -> Metadata:
+        return Metadata(self.store, self.runs)
+
+    @cached_property
+    def _checked_rules(self) -> set[str]:
+        scored = self._scan(SCORES).filter(pl.col("verdict") != "unknown").select("rule_id").unique()
+        return set(scored.collect(engine="streaming")["rule_id"])
+
     @cached_property
     def _conversations(self) -> pl.LazyFrame:
-        """Held in memory, since a filter on metadata has to parse all of it."""
-        rows = self._current(self._scan(CONVERSATIONS).filter(pl.lit(True), *self.of_conversations))
-        return rows.select(ID, "completeness", "started_at").collect(engine="streaming").lazy()
+        if self.narrowed_from:
+            rows = self.narrowed_from._conversations.filter(pl.lit(True), *self.of_conversations)
+        else:
+            rows = self._current(self._scan(CONVERSATIONS)).select(ID, "completeness", "started_at")
+        return rows.collect(engine="streaming").lazy()
 
     def _current(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         files = [file for run in self.store.folders() for file in run.files(REPLACED)]
@@ -242,24 +261,6 @@ class Failures:
             raise InputError(f'"{given}" is not a time. Write it as 2026-03-10 or 2026-03-10T09:00.') from None
         moment = given if isinstance(given, datetime) else datetime.combine(given, time_of_day)
         return pl.lit(self.spec.config.in_zone(moment)).dt.convert_time_zone("UTC")
-
-
-def _metadata_value(key: str) -> pl.Expr:
-    """The text at a dotted path in a conversation's metadata."""
-    path = "".join(f"['{step}']" for step in key.replace("'", "").split("."))
-    return pl.col("metadata").str.json_path_match(f"${path}")
-
-
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict) and path.count(".") < 3:
-        for key, each in value.items():
-            yield from _leaves(each, f"{path}.{key}")
-    elif isinstance(value, str | int | float) and len(text := _text(value)) < 60:
-        yield path[1:], text
-
-
-def _text(value: object) -> str:
-    return json.dumps(value) if isinstance(value, bool) else str(value)
 
 
 def imports(store: Store, name: str | None = None) -> list[RunFolder]:
