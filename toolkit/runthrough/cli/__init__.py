@@ -61,8 +61,8 @@ app.add_typer(judging.labels, name="labels")
 def main() -> None:
     """Bad input ends in one message and exit code 2, never a traceback."""
     gc.set_threshold(100_000)  # a command is short, and collecting during its imports is a quarter of its start-up
-    # polars would hand memory back after half a second, and then ask the system for it again with the next batch.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:4000")
+    # So that polars builds each batch in the memory of the one before, and does not ask the system for it anew.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", f"dirty_decay_ms:4000,narenas:{os.process_cpu_count() or 1}")
     # nbconvert loads this optional checker of jsonschema's, which is slow to import and checks nothing in a notebook.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     for stream in sys.stdout, sys.stderr:

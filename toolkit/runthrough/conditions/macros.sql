@@ -43,10 +43,12 @@ create macro rt_has(l, x) as
     case when list_contains(l, x) then true when x is not null and list_count(l) = len(l) then false end;
 
 -- Values in reasons. A cut falls between words and never inside a spaced number, so that masking still sees it whole.
-create macro rt_cut(t) as
-    case when length(t) > 160 then rtrim(regexp_extract(left(t, 160), '^.*[ ,]'), '0123456789 ()+.,-') || '…' else t end;
+-- A macro works its argument out again at each mention, so these take it through a list of one.
+create macro rt_cut(t) as list_transform([t], lambda _t:
+    case when length(_t) > 160 then rtrim(regexp_replace(left(_t, 160), '[^ ,]+$', ''), '0123456789 ()+.,-') || '…'
+         else _t end)[1];
 create macro rt_quote(t) as '"' || rt_cut(replace(t, chr(10), ' ')) || '"';
-create macro rt_show(j) as
-    case when starts_with(j::varchar, '"') then rt_quote(json_extract_string(j, '$'))
-         when strlen(j::varchar) > 160 then rt_cut(j::varchar) else rt_trim_zeros(j::varchar) end;
+create macro rt_show(j) as list_transform([j], lambda _j:
+    case when starts_with(_j::varchar, '"') then rt_quote(json_extract_string(_j, '$'))
+         when strlen(_j::varchar) > 160 then rt_cut(_j::varchar) else rt_trim_zeros(_j::varchar) end)[1];
 create macro rt_show_time(t) as replace(strftime(t, '%Y-%m-%d %H:%M:%S'), ' 00:00:00', '');
