@@ -63,3 +63,14 @@ def test_two_processes_write_at_once(starter):
 def test_a_folder_with_spaces_accents_and_brackets_works(tmp_path):
     project = rt.init(tmp_path / "Bibliothèque [l'été] a=1")
     assert project.rehearse(name="première passe").summary.scenarios_passed == 2
+
+
+def test_files_of_one_table_are_matched_by_column_name(starter):
+    starter.rehearse(name="a")
+    later = starter.rehearse(name="b")
+    wanted = starter.sql("from checks order by all")
+    [file] = later.folder.files(CHECKS)
+    rows = pl.read_parquet(file)
+    rows.select(*reversed(rows.columns), note=pl.lit("added")).write_parquet(file)
+    found = starter.sql(f"select {', '.join(wanted.columns)}, note from checks order by all")
+    assert found.drop("note").equals(wanted) and found["note"].count() == rows.height

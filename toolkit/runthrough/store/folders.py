@@ -12,6 +12,7 @@ that one which goes missing is noticed.
 import os
 import re
 import shutil
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -230,6 +231,10 @@ def check_readable(file: Path) -> Path:
     return file
 
 
+def have_same_columns(files: list[Path]) -> bool:
+    return len({_check(file, *_identity(file)) for file in files}) == 1
+
+
 def _identity(file: Path) -> tuple[int, int, int]:
     try:
         status = file.stat()
@@ -250,12 +255,15 @@ def _row_in(file: Path, table: Table, *identity: int) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=2**16)
-def _check(file: Path, *identity: int) -> None:
-    version = _metadata(file).get("runthrough.format", "")
+def _check(file: Path, *identity: int) -> str:
+    """Gives a text that only files with the same columns share."""
+    metadata = _metadata(file)
+    version = metadata.get("runthrough.format", "")
     if version.isdecimal() and int(version) > FORMAT_VERSION:
         raise InputError(f"{file} has data format {version}, and this runthrough reads {FORMAT_VERSION}. Upgrade it.")
     if not is_intact(file):
         raise _damaged(file, "it does not match its checksum")
+    return sys.intern(metadata.get("ARROW:schema") or str(file))
 
 
 def _metadata(file: Path) -> dict[str, str]:

@@ -12,7 +12,7 @@ import duckdb
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
-from runthrough.store.folders import RunFolder, Store
+from runthrough.store.folders import RunFolder, Store, have_same_columns
 from runthrough.store.grade_tables import CHECKS, GRADINGS, RESULTS, RULES, SCORES
 from runthrough.store.run_tables import CHANGES, CONVERSATIONS, EVENTS, PLAN, RECORDS, REPLACED, RUNS, USAGE
 from runthrough.store.table import Table
@@ -103,7 +103,8 @@ def _create_views(db: duckdb.DuckDBPyConnection, files: dict[Table, list[Path]])
         if not files[table]:
             return db.from_arrow(in_place(table.frame()))
         paths = [glob.escape(str(file)) for file in files[table]]
-        return db.read_parquet(paths, union_by_name=True, hive_partitioning=False)
+        # Matching columns by name opens every file again each time that the query is bound.
+        return db.read_parquet(paths, union_by_name=not have_same_columns(files[table]), hive_partitioning=False)
 
     replaced = stored(REPLACED).set_alias("replaced") if files[REPLACED] else None
     for table in files.keys() - {REPLACED}:
