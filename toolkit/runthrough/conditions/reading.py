@@ -98,6 +98,8 @@ def _converted(scope: Scope, term: Term, want: Type) -> str:
 def _from_field(scope: Scope, term: Term, want: Type) -> str:
     value = scope.let(term.sql)
     sql = _FROM_FIELD[want].format(value)
+    if term.path and scope.in_loop(value):  # there it has no column, and each mention would parse the item again
+        sql = f"list_transform([{value}], lambda _field: {_FROM_FIELD[want].format('_field')})[1]"
     if want == "text" and term.label in ("args", "result"):
         sql = f"coalesce({sql}, nullif({value}::varchar, 'null'))"
     column = scope.let(sql, may_fail=want in ("time", "date"))
