@@ -2,7 +2,7 @@
 
     uv run python benchmarks/regrade.py [CONVERSATIONS]
 
-Both are whole processes, start-up included, in CPU seconds, five times by turns. Their verdicts must agree.
+Both are whole processes, start-up included, in CPU seconds, nine times by turns. Their verdicts must agree.
 """
 
 import json
@@ -17,7 +17,7 @@ def main(n: int) -> None:
     with airline_project(n) as (project, traces):
         timed([*RUNTHROUGH, "traces", "import", traces], project)
         loop = [sys.executable, Path(__file__).with_name("plain_loop.py"), traces]
-        rounds = by_turns(lambda: timed(loop, project), lambda: timed([*RUNTHROUGH, "regrade"], project))
+        rounds = by_turns(lambda: timed(loop, project), lambda: timed([*RUNTHROUGH, "regrade"], project), rounds=9)
         counts, looped = checks_in(project), rounds[0][0].output
     if {" ".join(key): count for key, count in counts.items()} != json.loads(looped):
         sys.exit(f"The verdicts differ:\n{counts}\n{looped}")
