@@ -88,9 +88,9 @@ class Spec:
             raise place.error(f'no file "{name}".{did_you_mean(name, beside)}')
         return read_document(path, label=name)
 
-    def files(self, stem: str) -> list[tuple[dict[str, Any], Place]]:
-        """`STEM.yaml` and the YAML files under `STEM/`, each with `STEM` as its only key."""
-        return list(_values(self._texts(stem), (stem,)))
+    def files(self, stem: str, *other_keys: str) -> list[tuple[dict[str, Any], Place]]:
+        """`STEM.yaml` and the YAML files under `STEM/`, each with `STEM` and `other_keys` as its only keys."""
+        return list(_values(self._texts(stem), (stem, *other_keys)))
 
     def listed[M: Model](self, model: type[M], stem: str) -> list[M]:
         """The items that those files list."""
