@@ -193,6 +193,13 @@ def test_a_misspelt_filter_is_refused_and_not_shown_as_free_of_failures(week):
         week.where(metadata={"promt": "v2"})
 
 
+def test_the_explorer_offers_no_personal_metadata(tmp_path):
+    callers = [("v1", "218-555-0103", "Ines Okafor"), ("v2", "270-555-0105", "Tomas Lindqvist")]
+    about = ({"prompt": prompt, "caller_id": phone, "customer": {"name": name}} for prompt, phone, name in callers)
+    explorer = shop(tmp_path, *(TOO_MUCH | each for each in about)).failures().explore()
+    assert [label for label, _ in explorer.filters["metadata"].options] == ["any", "prompt = v1", "prompt = v2"]
+
+
 def test_a_misspelt_name_is_refused(week):
     with pytest.raises(InputError, match='Did you mean "loop-get-order"'):
         week.show("loop-getorder")

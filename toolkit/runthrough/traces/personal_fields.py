@@ -46,6 +46,7 @@ COUNTED = (
 )
 """What a long number is the id or the measure of, when it is no phone number."""
 _IS_COUNTED = re.compile(rf"(?:^|_)(?:{COUNTED})s?(?:_(?:number|no|at))?$")
+_DIALLED = re.compile(r"\+?[\d ().-]{7,20}")
 _WORD = r"[^\W\d_]+(?:['’.-][^\W\d_]+)*\.?"
 _WORDS = re.compile(rf"{_WORD}(?:,? {_WORD}){{0,4}}")
 
@@ -78,6 +79,8 @@ def kind_of(value: str, path: tuple[str, ...], beside: Collection[str]) -> Kind 
     if _TOWN.search(key):
         in_address = "address" in map(_kind_of_key, (parent, *map(snake, beside))) or "line1" in beside
         return "town" if (in_address or _IS_PERSON.search(f"{parent}_{key}")) and is_at_home(path) else None
+    if key.endswith(("caller_id", "callerid")) and _DIALLED.fullmatch(value):
+        return "phone"
     if kind := _kind_of_key(key):
         return kind
     if not _WORDS.fullmatch(value):

@@ -21,6 +21,7 @@ from runthrough.store.folders import RunFolder, Store
 from runthrough.store.grade_tables import CHECKS, RULES, SCORES
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
 from runthrough.store.table import Table
+lazy from runthrough.traces.privacy import Masker
 
 _RANK = {"critical": 0, "high": 1, None: 1, "medium": 2, "low": 3, "advisory": 4, "info": 5}
 _SAMPLE = 20_000
@@ -167,10 +168,10 @@ class Failures:
     def tools(self) -> list[str]:
         return self.call_sample["tool"].unique().sort().to_list()
 
-    @property
+    @cached_property
     def metadata_choices(self) -> dict[str, list[str]]:
-        """The metadata fields that take a few values, as in a sample, each with those values."""
-        return self._all._metadata.choices
+        """The metadata fields that take a few values, as in a sample, each with those values. None is personal."""
+        return self._all._metadata.choices(Masker.of(self.spec))
 
     def _shows_tool(self, tool: str) -> bool:
         def is_in(rows: pl.LazyFrame) -> bool:

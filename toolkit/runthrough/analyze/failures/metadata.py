@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -14,6 +14,7 @@ from runthrough.errors import InputError, did_you_mean
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.run_tables import CONVERSATIONS
 from runthrough.store.views import query
+lazy from runthrough.traces.privacy import Masker
 
 _SAMPLE, _MOST_CHOICES, _MOST_DOTS = 2_000, 30, 8
 _VALUES = "select conversation_id, list_any_value(json_extract_string(metadata, $pointers)) as value from conversations"
@@ -35,19 +36,29 @@ class Metadata:
             self._values[path] = found
         return self._values[path].filter(value=_text(value))[ID]
 
-    @property
-    def choices(self) -> dict[str, list[str]]:
-        """The fields that take a few values, as in a sample, each with those values."""
-        return {path: sorted(found) for path, found in sorted(self._sampled.items()) if 1 < len(found) <= _MOST_CHOICES}
+    def choices(self, masker: Masker) -> dict[str, list[str]]:
+        """The fields that take a few values, as in a sample, each with those values. Personal ones are left out."""
+
+        @cache
+        def once_masked(metadata: str) -> set[tuple[str, str]]:
+            return set(_leaves(json.loads(masker.fresh().json(metadata)), "", 0))
+
+        return {
+            path: sorted(found)
+            for path, found in sorted(self._sampled.items())
+            if 1 < len(found) <= _MOST_CHOICES
+            and all((path, value) in once_masked(metadata) for value, metadata in found.items())
+        }
 
     @cached_property
-    def _sampled(self) -> dict[str, set[str]]:
+    def _sampled(self) -> dict[str, dict[str, str]]:
+        """Each field's values, each with the first metadata that holds it."""
         files = [file for run in self.runs for file in run.files(CONVERSATIONS)]
         rows = pl.scan_parquet(files, glob=False) if files else CONVERSATIONS.frame().lazy()
-        values: dict[str, set[str]] = defaultdict(set)
+        values: dict[str, dict[str, str]] = defaultdict(dict)
         for text in rows.select("metadata").head(_SAMPLE).collect()["metadata"]:
             for path, value in _leaves(json.loads(text), "", 0):
-                values[path].add(value)
+                values[path].setdefault(value, text)
         return values
 
 
