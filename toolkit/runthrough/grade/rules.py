@@ -82,7 +82,7 @@ class CompiledRules:
         unscored = batch.conversations.select("c", "scenario_id").join(left_out, on="scenario_id")
         for position, query in enumerate(self.queries):
             own = unscored.filter(position=position)["c"]
-            found = self._check(query, batch, judge, ~pl.col("c").is_in(own.implode()) if len(own) else pl.lit(True))
+            found = self._check(query, batch, judge, ~pl.col("c").is_in(own.implode()))
             place = found["c"].cast(pl.Int64) * 2**32 + found["seq"]  # quicker to sort by than two columns
             in_order = found if place.is_sorted() else found[place.arg_sort()]
             frames.append(in_order.with_columns(position=pl.lit(position, pl.UInt32)))

@@ -15,7 +15,7 @@ import shutil
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import lru_cache
@@ -162,6 +162,12 @@ class Store:
             if target.exists():
                 raise _name_taken(run_id)
             publish(path, target)
+
+
+def scan(runs: Sequence[RunFolder], table: Table) -> pl.LazyFrame:
+    """The table's rows in these runs, not yet read."""
+    files = [file for run in runs for file in run.files(table)]
+    return pl.scan_parquet(files, glob=False) if files else table.frame().lazy()
 
 
 def _name_taken(name: str) -> InputError:

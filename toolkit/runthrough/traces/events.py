@@ -26,10 +26,7 @@ class EventBuilder:
         owes_answer = False
         for item in trace.items:
             kind, time = item.kind, item.time or trace.time
-            if kind == "agent":
-                transcript.say(kind, item.value, time)
-                owes_answer = False
-            elif kind == "result":
+            if kind == "result":
                 call = _take_call(waiting, item)
                 if call is None:
                     call = transcript.call(self._tool(item), None, time, together=False)
@@ -43,6 +40,7 @@ class EventBuilder:
                 waiting.append((item, call))
             elif kind != "caller" or "###" not in item.value or not _CONTROL_TOKEN.fullmatch(item.value):
                 transcript.say(kind, item.value, time)
+                owes_answer = owes_answer and kind != "agent"
         trace.lost_end = trace.lost_end or owes_answer or bool(waiting)
         return transcript.events
 

@@ -17,7 +17,7 @@ from runthrough.analyze.failures.titles import title
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.folder import Spec
 from runthrough.store.failure_tables import FAILURES, OCCURRENCES
-from runthrough.store.folders import RunFolder, Store
+from runthrough.store.folders import RunFolder, Store, scan
 from runthrough.store.grade_tables import CHECKS, RULES, SCORES
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
 from runthrough.store.table import Table
@@ -69,8 +69,12 @@ class Failures:
             whole.append(pl.col(ID).is_in(self._all._metadata.having(key, value).implode()))
         if not (own or whole):
             return self
-        own, whole = [*self.of_occurrences, *own], [*self.of_conversations, *whole]
-        return replace(self, of_occurrences=tuple(own), of_conversations=tuple(whole), narrowed_from=self._all)
+        return replace(
+            self,
+            of_occurrences=(*self.of_occurrences, *own),
+            of_conversations=(*self.of_conversations, *whole),
+            narrowed_from=self._all,
+        )
 
     @cached_property
     def frame(self) -> pl.DataFrame:
@@ -177,7 +181,7 @@ class Failures:
         def is_in(rows: pl.LazyFrame) -> bool:
             return not rows.select("tool").filter(tool=tool).head(1).collect().is_empty()
 
-        return is_in(self._stored) or is_in(self._scan(EVENTS))
+        return is_in(self._stored) or is_in(scan(self.runs, EVENTS))
 
     def _groups(self) -> pl.DataFrame:
         firsts = self.occurrences.group_by("failure_id", ID).agg(
@@ -232,7 +236,7 @@ class Failures:
 
     @cached_property
     def _checked_rules(self) -> set[str]:
-        scored = self._scan(SCORES).filter(pl.col("verdict") != "unknown").select("rule_id").unique()
+        scored = scan(self.runs, SCORES).filter(pl.col("verdict") != "unknown").select("rule_id").unique()
         return set(scored.collect(engine="streaming")["rule_id"])
 
     @cached_property
@@ -240,19 +244,15 @@ class Failures:
         if self.narrowed_from:
             rows = self.narrowed_from._conversations.filter(pl.lit(True), *self.of_conversations)
         else:
-            rows = self._current(self._scan(CONVERSATIONS)).select(ID, "completeness", "started_at")
+            rows = self._current(scan(self.runs, CONVERSATIONS)).select(ID, "completeness", "started_at")
         return rows.collect(engine="streaming").lazy()
 
     def _current(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         files = [file for run in self.store.folders() for file in run.files(REPLACED)]
         return rows.join(pl.scan_parquet(files, glob=False), on=ID, how="anti") if files else rows
 
-    def _scan(self, table: Table) -> pl.LazyFrame:
-        files = [file for run in self.runs for file in run.files(table)]
-        return pl.scan_parquet(files, glob=False) if files else table.frame().lazy()
-
     def _rows(self, table: Table, occurrence: dict[str, Any]) -> pl.DataFrame:
-        return self._scan(table).filter(conversation_id=occurrence[ID]).collect()
+        return scan(self.runs, table).filter(conversation_id=occurrence[ID]).collect()
 
     def _moment(self, given: Moment, time_of_day: time) -> pl.Expr:
         try:

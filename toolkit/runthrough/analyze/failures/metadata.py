@@ -11,7 +11,7 @@ import polars as pl
 
 from runthrough.analyze.failures.conversations import ID
 from runthrough.errors import InputError, did_you_mean
-from runthrough.store.folders import RunFolder, Store
+from runthrough.store.folders import RunFolder, Store, scan
 from runthrough.store.run_tables import CONVERSATIONS
 from runthrough.store.views import query
 lazy from runthrough.traces.privacy import Masker
@@ -53,10 +53,8 @@ class Metadata:
     @cached_property
     def _sampled(self) -> dict[str, dict[str, str]]:
         """Each field's values, each with the first metadata that holds it."""
-        files = [file for run in self.runs for file in run.files(CONVERSATIONS)]
-        rows = pl.scan_parquet(files, glob=False) if files else CONVERSATIONS.frame().lazy()
         values: dict[str, dict[str, str]] = defaultdict(dict)
-        for text in rows.select("metadata").head(_SAMPLE).collect()["metadata"]:
+        for text in scan(self.runs, CONVERSATIONS).select("metadata").head(_SAMPLE).collect()["metadata"]:
             for path, value in _leaves(json.loads(text), "", 0):
                 values[path].setdefault(value, text)
         return values

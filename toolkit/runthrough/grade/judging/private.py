@@ -8,7 +8,7 @@ from msgspec import structs
 
 from runthrough.grade.questions import Question
 from runthrough.spec.folder import Spec
-from runthrough.store.folders import RunFolder, Store
+from runthrough.store.folders import RunFolder, Store, scan
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS
 from runthrough.store.table import Table
 from runthrough.store.transcript import Event
@@ -16,9 +16,7 @@ from runthrough.traces.privacy import Masker
 
 
 def rows_of(runs: Sequence[RunFolder], table: Table, conversation_ids: Collection[str]) -> pl.DataFrame:
-    files = [file for run in runs for file in run.files(table)]
-    wanted = pl.col("conversation_id").is_in(list(conversation_ids))
-    return pl.scan_parquet(files, glob=False).filter(wanted).collect() if files else table.frame()
+    return scan(runs, table).filter(pl.col("conversation_id").is_in(list(conversation_ids))).collect()
 
 
 class Privacy:
