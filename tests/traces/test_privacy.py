@@ -1,6 +1,7 @@
 import json
 import re
 from datetime import date
+from functools import reduce
 
 import pytest
 from hypothesis import given, settings
@@ -193,7 +194,29 @@ def test_a_bare_phone_number_has_one_stand_in_in_words_and_fields():
     assert json.loads(mask.json('{"to": 4155550177}'))["to"] == int(mask.text("4155550177")) != 4155550177
 
 
-@pytest.mark.parametrize("shown", [{"item_ids": ["4155550177"]}, {"amount": 4155550177}, "Order number is 4155550177"])
+@pytest.mark.parametrize("number", ["218-555-0103", "2185550103", 12185550103, "123-45-0103", "4242424242480103"])
+@pytest.mark.parametrize("field", ["customer_id", "customer.id", "session_id", "account_number", "id", "order.user_id"])
+def test_an_id_that_is_not_a_things_is_replaced_where_it_looks_personal(field, number):
+    document = reduce(lambda inner, key: {key: inner}, reversed(field.split(".")), number)
+    mask = masker(document)
+    assert "0103" not in mask.json(json.dumps(document)) + mask.text(f"My id is {number}")
+
+
+@pytest.mark.parametrize("owner", ["phones", "card", "passport", "contact"])
+def test_a_number_is_what_the_object_around_it_says(owner):
+    assert "345 678" not in masker().json(json.dumps({owner: [{"number": "912 345 678"}]}))
+
+
+@pytest.mark.parametrize(
+    "shown",
+    [
+        {"item_ids": ["4155550177"]},
+        {"order": {"id": 4155550177}},
+        {"amount": 4155550177},
+        "Order number is 4155550177",
+        "Order id: 4155550177",
+    ],
+)
 def test_a_bare_run_of_digits_stays_once_shown_to_be_an_id_or_an_amount(shown):
     assert masker(shown).text("Yes, 4155550177") == "Yes, 4155550177"
 

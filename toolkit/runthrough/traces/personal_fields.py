@@ -40,12 +40,16 @@ NOBODYS_HOME = re.compile(
     r"facility|store|branch|shipper|consignee)s?(?![a-z])"
 )
 COUNTED = (
-    "order|item|product|variant|invoice|booking|reservation|confirmation|ticket|case|account|load|shipment|tracking|"
-    "transaction|serial|policy|claim|id|sku|ref|reference|code|amount|total|price|balance|cost|fee|paid|usd|cent|"
-    "quantity|count|size|byte|time|timestamp|created|updated|expire"
+    "order|item|product|variant|invoice|booking|reservation|confirmation|ticket|case|load|shipment|tracking|parcel|"
+    "package|purchase|receipt|refund|return|quote|contract|appointment|transaction|serial|policy|claim|sku|ref|"
+    "reference|code|amount|total|price|balance|cost|fee|paid|usd|cent|quantity|count|size|byte|time|timestamp|"
+    "created|updated|expire"
 )
-"""What a long number is the id or the measure of, when it is no phone number."""
-_IS_COUNTED = re.compile(rf"(?:^|_)(?:{COUNTED})s?(?:_(?:number|no|at))?$")
+"""What a long number is the id or the measure of, when it is nobody's own.
+
+The id of a person, an account or a session is not among them: it is often a phone, card or social security number.
+"""
+_IS_COUNTED = re.compile(rf"(?:^|_)(?:{COUNTED})s?(?:_(?:ids?|numbers?|no|at))?$")
 _DIALLED = re.compile(r"\+?[\d ().-]{7,20}")
 _WORD = r"[^\W\d_]+(?:['’.-][^\W\d_]+)*\.?"
 _WORDS = re.compile(rf"{_WORD}(?:,? {_WORD}){{0,4}}")
@@ -62,8 +66,9 @@ def _kind_of_key(key: str) -> Kind | None:
     return next((kind for kind, pattern in _KINDS if pattern.search(key)), None)
 
 
-def holds_id_or_amount(key: str) -> bool:
-    return bool(_IS_COUNTED.search(key))
+def is_counted(path: tuple[str, ...]) -> bool:
+    """Whether the field holds an amount or a thing's id, as `order_id` and `order.id` do."""
+    return bool(_IS_COUNTED.search("_".join(path[-2:])))
 
 
 def is_at_home(path: tuple[str, ...]) -> bool:
@@ -81,6 +86,8 @@ def kind_of(value: str, path: tuple[str, ...], beside: Collection[str]) -> Kind 
         return "town" if (in_address or _IS_PERSON.search(f"{parent}_{key}")) and is_at_home(path) else None
     if key.endswith(("caller_id", "callerid")) and _DIALLED.fullmatch(value):
         return "phone"
+    if key in ("number", "no"):
+        return _kind_of_key(f"{parent.removesuffix('s')}_{key}")
     if kind := _kind_of_key(key):
         return kind
     if not _WORDS.fullmatch(value):

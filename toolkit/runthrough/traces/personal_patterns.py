@@ -30,7 +30,7 @@ PHONE = re.compile(
 _LINK = r"[\s*:=\"']{1,6}(?:(?:is|was|it's|on|at|to)[\s*:\"']{1,6})?"
 BARE_NUMBER = re.compile(rf"{_ALONE}\d{{10,11}}{_END}")
 SAID_ID_OR_AMOUNT = re.compile(
-    rf"(?:\b(?:{COUNTED})s?(?:[ _](?:number|no\.?))?(?:{_LINK}|\W{{1,4}})|[#$€£] ?)(\d{{10,11}})\b"
+    rf"(?:\b(?:{COUNTED})s?(?:[ _](?:number|id|no\.?))?(?:{_LINK}|\W{{1,4}})|[#$€£] ?)(\d{{10,11}})\b"
     r"|\b(\d{10,11}) ?(?:[€£]|(?:usd|eur|gbp|dollars|euros|pounds|cents|points|bytes)\b)",
     re.IGNORECASE,
 )

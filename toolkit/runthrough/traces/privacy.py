@@ -17,7 +17,7 @@ from runthrough.spec.folder import Spec
 from runthrough.traces import personal_patterns as patterns
 from runthrough.traces.escapes import unescaped
 from runthrough.traces.known_values import KnownMailboxes, KnownNames, KnownValues, Span
-from runthrough.traces.personal_fields import Kind, holds_id_or_amount, is_at_home, kind_of, snake
+from runthrough.traces.personal_fields import Kind, is_at_home, is_counted, kind_of, snake
 from runthrough.traces.stand_ins import StandIns, passes_luhn, plain, project_salt
 from runthrough.traces.written_dates import written_dates
 from runthrough.traces.written_fields import written_fields
@@ -47,7 +47,7 @@ class Masker:
         self._birth_dates: set[date] = set()
         self._ids: set[str] = set()
         self._mailboxes = KnownMailboxes()
-        # Runs of 10 or 11 digits: those met in text, and those shown to be an id or an amount.
+        # Runs of 10 or 11 digits: those met in text, and those shown to be a thing's id or an amount.
         self._bare_numbers: set[str] = set()
         self._no_phones: set[str] = set()
 
@@ -120,7 +120,7 @@ class Masker:
                 self._learn_text(read[0] if (read := unescaped(text)) else text, path)
 
     def _learn_field(self, value: str, kind: Kind | None, path: Path = ()) -> None:
-        if path and value.isdigit() and holds_id_or_amount(path[-1]):
+        if value.isdigit() and is_counted(path):
             self._no_phones.add(value)
         if kind is None or patterns.EMAIL.fullmatch(value):
             return
@@ -131,8 +131,10 @@ class Masker:
             self._names.add(value)
         elif kind == "handle" and (named := re.fullmatch(r"([a-z]{2,})[_.]([a-z]{2,})[_.]?\d*", value)):
             self._names.add(f"{named[1]} {named[2]}")
-        elif kind in ("id", "handle"):
+        elif kind == "id" and is_counted(path):
             self._ids.add(plain(value))
+        elif kind in ("id", "handle"):
+            self._bare_numbers.update(patterns.BARE_NUMBER.findall(value))
         elif kind == "address":
             first, *rest = re.split(r"[,\n]", value)
             for line in (
@@ -186,7 +188,7 @@ class Masker:
                 value = re.split(r",? [a-z]+\b", value)[0]
             elif field.bare and kind in ("name", "address") and re.match(r"(?:I|[a-z]+) [a-z]+ [a-z]", value):
                 continue  # a sentence goes on after the colon
-            # "My number: …" is no proof of an id, which would keep a phone number from being masked.
+            # "Reference: …" in someone's words is no proof of an id, which would keep a phone number unmasked.
             if not self._is_public(value) or kind == "name":
                 self._learn_field(value, None if kind == "id" else kind, at)
 
