@@ -76,6 +76,12 @@ def test_bad_knowledge_is_refused_by_file_and_line(harbour, name, text, message)
         project.knowledge()
 
 
+def test_a_footer_under_a_table_is_no_document(harbour):
+    project = harbour(questions=[])
+    (project.root / "kb/more.csv").write_text("ID;Text\nice;Ice is sold at pier one.\nExported on Monday\n")
+    assert set(project.knowledge().never_tested["document_id"]) == {"kb/bylaws.md", "fuel", "ice"}
+
+
 def test_coverage_counts_passages_and_names_untested_documents(harbour, cli):
     gone = QUESTION | {"question": "Dogs?", "passage": "kb/bylaws.md#dogs"}
     project = harbour(questions=[QUESTION, QUESTION | {"question": "And two?"}, gone])

@@ -43,8 +43,8 @@ def knowledge_documents(spec: Spec) -> list[KnowledgeDocument]:
     documents: dict[str, KnowledgeDocument] = {}
     for label, path in knowledge_files(spec).items():
         if path.suffix.lower() in COLLECTIONS:
-            found = [_document(row, label, where) for where, row in _rows(path, label)]
-            if not any(document.text for document in found):
+            rows = (_document(row, label, where) for where, row in _rows(path, label))
+            if not (found := [document for document in rows if document.text]):
                 raise InputError(f"{label}: the file holds no documents. Export it again, or remove it.")
         else:
             found = [KnowledgeDocument(label, path.stem, label, read_document(path, label=label))]
