@@ -12,7 +12,7 @@ from runthrough.analyze import coverage
 from runthrough.analyze.summary import Summary, scenario_results, summarize
 from runthrough.errors import InputError
 from runthrough.grade.basis import Basis, lags
-from runthrough.present.coverage import Coverage
+from runthrough.present.coverage import Coverage, RuleCoverage
 from runthrough.present.results_file import write_results
 from runthrough.present.words import summary_lines
 from runthrough.progress import notice
@@ -96,6 +96,12 @@ class Run:
 
         `probe` is the careless runs and probes to take evidence from; by default, the latest of each kind.
         """
+        spec, rules = self.project.spec, self.rule_coverage(probe)
+        tools = coverage.tool_coverage(spec, self.store, self.folder)
+        return Coverage(**vars(rules), tools=tools, procedure=procedure_coverage(spec))
+
+    def rule_coverage(self, probe: Probes = None) -> RuleCoverage:
+        """The rules' part of `coverage`, which reads no event."""
         spec = self.project.spec
         probes = self._probes(spec, probe)
         notes = [
@@ -105,12 +111,8 @@ class Run:
         ]
         if all(map(is_injected, probes)) and not self._production:
             notes.append("No careless agent has been rehearsed, so no rule is shown caught. Try run --without-policy.")
-        rules, tools = (
-            coverage.with_gaps(spec, self.store, self.folder, probes),
-            coverage.tool_coverage(spec, self.store, self.folder),
-        )
-        texts = {rule.id: rule.text for rule in spec.rules}
-        return Coverage(self.run_id, rules, tools, procedure_coverage(spec), notes, texts)
+        rules = coverage.with_gaps(spec, self.store, self.folder, probes)
+        return RuleCoverage(self.run_id, rules, notes, {rule.id: rule.text for rule in spec.rules})
 
     def conversation(self, conversation_id: str) -> ConversationView:
         """One conversation to read, with the first step that went wrong marked. Production text is masked."""

@@ -73,7 +73,7 @@ def try_rule(spec: Spec, store: Store, run: RunFolder, rule: Rule, *, about: int
 def _first_parts(run: RunFolder, about: int) -> Iterator[Folder]:
     for part in run.parts():
         yield part
-        about -= part.read(CONVERSATIONS, "lost_end").height
+        about -= part.height(CONVERSATIONS)
         if about <= 0:
             return
 

@@ -1,29 +1,30 @@
 """A run's verdicts, held compactly in memory so that each filter and selection is quick."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
 import polars as pl
 
+from runthrough.store.files import identity
 from runthrough.store.folders import RunFolder, Store
+from runthrough.store.grade_tables import GRADINGS
+from runthrough.store.run_tables import REPLACED
 from runthrough.store.views import query
 
 NOT_CHECKED = "not checked"
 WORST_FIRST = pl.Enum(["broken", "unknown", "kept", NOT_CHECKED])
 UNDATED = "no date"
 
-_CONVERSATIONS = f"""
-select conversation_id, conversations.scenario_id, conversations.trial, outcome,
-       coalesce(conversations.scenario_id, strftime(started_at, '%Y-%m-%d'), '{UNDATED}') as "column"
+_KEPT_RUNS = 3
+_CONVERSATIONS = """
+select conversation_id, conversations.scenario_id, conversations.trial, outcome, started_at
 from conversations left join results using (conversation_id)
-order by conversation_id
 """
 _SCORES = """
-select (c - 1)::uinteger as c, position::usmallint as position,
+select c, position::usmallint as position,
        (case verdict when 'broken' then 0 when 'unknown' then 1 else 2 end)::utinyint as verdict
-from scores
-join (select conversation_id, row_number() over (order by conversation_id) as c from conversations)
-     using (conversation_id)
-join rules using (rule_id)
+from scores join numbered using (conversation_id) join rules using (rule_id)
 where kind = 'rule'
 """
 _COLUMNS = """
@@ -42,16 +43,24 @@ class Verdicts:
     """`columns` are a rehearsal's scenarios, also those that it never got to play, or an import's days."""
 
     def __init__(self, store: Store, run: RunFolder, timezone: str) -> None:
-        self.run, self.grading = run, _grading(run)
-        self.conversations = query(store, _CONVERSATIONS, runs=[run], timezone=timezone).with_row_index("c")
+        self.run, stored = run, query(store, _CONVERSATIONS, runs=[run]).rechunk()
+        day = pl.col("started_at").dt.convert_time_zone(timezone).dt.date().cast(pl.String)
+        self.conversations = (
+            stored.with_columns(column=pl.coalesce("scenario_id", day, pl.lit(UNDATED)))
+            .drop("started_at")
+            .sort("conversation_id")
+            .with_row_index("c")
+        )
         self.rules = query(store, "select rule_id, position from rules order by position", runs=[run])
-        self._scores = query(store, _SCORES, runs=[run])
+        numbered = self.conversations.select("c", "conversation_id")
+        self._scores = query(store, _SCORES, runs=[run], computed={"numbered": lambda: numbered})
         sizes = self.conversations.group_by("column").agg(conversations=pl.len())
         self.columns = (
             query(store, _COLUMNS, runs=[run])
             .join(sizes.sort("column"), on="column", how="full", coalesce=True, maintain_order="left_right")
             .with_columns(pl.col("conversations").fill_null(0), name=pl.coalesce("name", "column"))
         )
+        self._last: tuple[object, pl.DataFrame] = None, pl.DataFrame()
         counts = {name: (pl.col("verdict") == n).sum() for n, name in enumerate(("broken", "unknown", "kept"))}
         column = self.conversations["column"].cast(pl.Categorical).gather(self._scores["c"])
         self._counts = (
@@ -60,10 +69,6 @@ class Verdicts:
             .agg(**counts)
             .cast({"position": pl.Int64, "column": pl.String})
         )
-
-    @property
-    def is_current(self) -> bool:
-        return self.grading == _grading(self.run)
 
     def grid(self, rule_ids: Sequence[str], columns: Sequence[str]) -> pl.DataFrame:
         """A row for each of these rules in each of these columns, with its conversations by verdict."""
@@ -86,6 +91,11 @@ class Verdicts:
 
     def behind(self, rule_id: str | None, columns: Sequence[str]) -> pl.DataFrame:
         """The conversations of these columns, worst first, each with its verdict by that rule or its worst by any."""
+        if self._last[0] != (asked := (rule_id, list(columns))):  # each page and each row of it asks again
+            self._last = asked, self._behind(rule_id, columns)
+        return self._last[1]
+
+    def _behind(self, rule_id: str | None, columns: Sequence[str]) -> pl.DataFrame:
         scores = self._scores
         if rule_id is not None:
             scores = scores.filter(pl.col("position").is_in(self.rules.filter(rule_id=rule_id)["position"].implode()))
@@ -93,13 +103,18 @@ class Verdicts:
         for rank in 2, 1, 0:
             ranks.scatter(scores.filter(verdict=rank)["c"], rank)
         verdicts = pl.Series("verdict", WORST_FIRST.categories, WORST_FIRST).gather(ranks)
-        return (
-            self.conversations.with_columns(verdicts, run_id=pl.lit(self.run.run_id))
-            .filter(pl.col("column").is_in(columns))
-            .sort("verdict", maintain_order=True)
+        rows, shown = self.conversations.with_columns(verdicts), self.conversations["column"].is_in(columns)
+        return pl.concat(rows.filter(shown & (ranks == rank)) for rank in range(4)).with_columns(
+            run_id=pl.lit(self.run.run_id)
         )
 
 
-def _grading(run: RunFolder) -> str | None:
-    grading = run.grading()
-    return grading.path.name if grading else None
+def verdicts_of(store: Store, run: RunFolder, timezone: str) -> Verdicts:
+    """Shared by all widgets, and read again only after a new grading, or once conversations have been replaced."""
+    files = [*run.files(GRADINGS), *(file for each in store.folders() for file in each.files(REPLACED))]
+    return _kept(store.path, run.path, timezone, *((file, identity(file)) for file in files))
+
+
+@lru_cache(maxsize=_KEPT_RUNS)
+def _kept(store: Path, run: Path, timezone: str, *made_from: object) -> Verdicts:
+    return Verdicts(Store(store), RunFolder(run), timezone)

@@ -30,7 +30,7 @@ def batches_of(run: RunFolder) -> Iterator[list[Folder]]:
     group: list[Folder] = []
     size = 0.0
     for part in run.parts():
-        own = max(part.size(EVENTS) / BATCH_BYTES, part.read(EVENTS, "seq").height / BATCH_EVENTS)
+        own = max(part.size(EVENTS) / BATCH_BYTES, part.height(EVENTS) / BATCH_EVENTS)
         if group and size + own > 1:
             yield group
             group, size = [], 0
@@ -133,7 +133,8 @@ class Batch:
             self.connection.unregister(name)
 
     def _read(self, table: Table, *columns: str) -> pl.DataFrame:
-        return table.read([file for part in self.parts for file in part.files(table)], *columns)
+        files = [file for part in self.parts for file in part.files(table)]
+        return table.scan(files).select(columns or pl.all()).collect()
 
     @cached_property
     def _transcripts(self) -> pl.DataFrame:

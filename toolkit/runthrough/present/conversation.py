@@ -10,10 +10,9 @@ from typing import Any
 import polars as pl
 
 from runthrough.errors import InputError
-from runthrough.grade.judging.private import rows_of
 from runthrough.present.display import render, without_folders
 from runthrough.spec.folder import Spec
-from runthrough.store.folders import RunFolder, Store
+from runthrough.store.folders import Lookup, RunFolder, Store
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS
 from runthrough.store.views import query
 from runthrough.traces.privacy import Masker
@@ -67,8 +66,9 @@ class Conversations:
         self._spec, runs = spec, list({run.run_id: run for run in runs}.values())
         self._private = {run.run_id for run in runs if mask and run.info["origin"] == "production"}
         self._learned: dict[str, Masker] = {}
-        self._events = rows_of(runs, EVENTS, ids).sort("seq").partition_by("conversation_id", as_dict=True)
-        self._about = {row["conversation_id"]: row for row in rows_of(runs, CONVERSATIONS, ids).iter_rows(named=True)}
+        self.lookup = Lookup(runs, ids)
+        self._events = self.lookup.rows(EVENTS).sort("seq").partition_by("conversation_id", as_dict=True)
+        self._about = {row["conversation_id"]: row for row in self.lookup.rows(CONVERSATIONS).iter_rows(named=True)}
 
     @cached_property
     def _masker(self) -> Masker:

@@ -9,18 +9,21 @@ lazy from runthrough.present.display import render
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """`frame` has a row for each rule, `tools` for each tool, and `procedure` for each sentence.
-
-    `texts` has each rule in plain words, by its id.
-    """
+class RuleCoverage:
+    """`frame` has a row for each rule, and `texts` each rule in plain words, by its id."""
 
     run_id: str
     frame: pl.DataFrame
-    tools: pl.DataFrame
-    procedure: pl.DataFrame
     notes: list[str]
     texts: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Coverage(RuleCoverage):
+    """`frame` has a row for each rule, `tools` for each tool, and `procedure` for each sentence."""
+
+    tools: pl.DataFrame
+    procedure: pl.DataFrame
 
     @property
     def tools_never_called(self) -> list[str]:

@@ -15,7 +15,7 @@ from runthrough.rehearse.values import from_json, to_json
 from runthrough.rehearse.without_rule import WithoutRule
 from runthrough.spec.folder import Spec
 from runthrough.spec.hashes import digest
-from runthrough.store.folders import RunFolder
+from runthrough.store.folders import RunFolder, scan
 from runthrough.store.run_tables import EVENTS, USAGE
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")  # %A follows the locale
@@ -100,7 +100,7 @@ def dropped_tools_warning(run: RunFolder) -> str | None:
     models = run.read(USAGE).filter(role="agent")["model"]
     if models.is_empty() or not from_json(run.info["tools"] or "[]"):
         return None
-    events = pl.scan_parquet(run.files(EVENTS), glob=False)
+    events = scan([run], EVENTS)
     if events.filter(pl.col("kind") == "tool_call", ~pl.col("history").fill_null(False)).head(1).collect().height:
         return None
     return (

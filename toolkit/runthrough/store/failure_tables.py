@@ -8,7 +8,8 @@ from pathlib import Path
 import polars as pl
 
 from runthrough.errors import InputError
-from runthrough.store.folders import Store, check_readable
+from runthrough.store.files import check_readable
+from runthrough.store.folders import Store
 from runthrough.store.table import Table, optional, required
 
 KINDS = ("rule", "false_claim", "tool_error", "loop", "judged")

@@ -12,10 +12,10 @@ that one which goes missing is noticed.
 import os
 import re
 import shutil
-import sys
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import datetime
 from functools import lru_cache
@@ -26,10 +26,10 @@ import polars as pl
 lazy from filelock import FileLock
 
 from runthrough.errors import InputError, did_you_mean
-from runthrough.store.checksums import is_intact
+from runthrough.store.files import check_readable, footer, identity, read_file
 from runthrough.store.grade_tables import GRADINGS
-from runthrough.store.run_tables import RUNS
-from runthrough.store.table import FORMAT_VERSION, Table
+from runthrough.store.run_tables import CONVERSATIONS, RUNS
+from runthrough.store.table import Table
 
 _LISTING = "files.txt"
 _RUN_NAME = re.compile(r"\w([\w .+@=,()-]{0,98}[\w)])?")
@@ -43,29 +43,53 @@ class Folder:
 
     def files(self, table: Table) -> list[Path]:
         """The table's files here. One that is missing, damaged or of a later format is refused by name."""
-        return [check_readable(self.path / name) for name in self._names(table)]
+        return list(map(check_readable, self._paths(table)))
 
-    def _names(self, table: Table) -> list[str]:
+    def _paths(self, table: Table) -> list[Path]:
         try:
             names = (self.path / _LISTING).read_text(encoding="utf-8", errors="replace").split()
         except FileNotFoundError:  # it is still being built
             names = []
-        stems = (name.removesuffix(".parquet") for name in {*names, *_listed(self.path)} if name.endswith(".parquet"))
-        return [f"{stem}.parquet" for stem in sorted(stems) if stem.partition("-")[0] == table.name]
+        names += [entry.name for entry in _listed(self.path)]
+        stems = {name.removesuffix(".parquet") for name in names if name.endswith(".parquet")}
+        return [self.path / f"{stem}.parquet" for stem in sorted(stems) if stem.partition("-")[0] == table.name]
 
     def write(self, table: Table, frame: pl.DataFrame) -> None:
         """Add rows to a folder that is still being built."""
-        number = len(self._names(table))
+        number = len(self._paths(table))
         table.write(frame, self.path / (f"{table.name}-{number:05}.parquet" if number else f"{table.name}.parquet"))
 
     def read(self, table: Table, *columns: str) -> pl.DataFrame:
         """The table's rows here: these columns, or all."""
-        frames = [table.frame().select(columns or pl.all()), *(_read(file, columns) for file in self.files(table))]
+        frames = [table.frame().select(columns or pl.all()), *(read_file(file, columns) for file in self.files(table))]
         return pl.concat(frames, how="diagonal")
+
+    def height(self, table: Table) -> int:
+        """How many rows the table has here. None is read."""
+        return int(table.scan(self.files(table)).select(pl.len()).collect().item())
 
     def size(self, table: Table) -> int:
         """The bytes that the table's rows take once read. Repeated texts can make a file a hundred times smaller."""
-        return sum(int(_metadata(file).get("runthrough.bytes", 0)) for file in self.files(table))
+        return sum(footer(file).bytes for file in self._paths(table))
+
+
+class Part(Folder):
+    """Whole conversations of a run. Every query asks each part for its files, so it is listed only once."""
+
+    def _paths(self, table: Table) -> list[Path]:
+        return _paths_in_part(self.path, table, *identity(self.path))
+
+    def may_hold(self, conversation_ids: Sequence[str]) -> bool:
+        """Whether any of these sorted ids lies between its first and last."""
+        ranges = (footer(file).ids for file in self._paths(CONVERSATIONS))
+        return any(
+            not ids or bisect_left(conversation_ids, ids[0]) < bisect_right(conversation_ids, ids[1]) for ids in ranges
+        )
+
+
+@lru_cache(maxsize=2**16)
+def _paths_in_part(path: Path, table: Table, *identity: int) -> list[Path]:
+    return Folder(path)._paths(table)
 
 
 class RunFolder(Folder):
@@ -85,23 +109,23 @@ class RunFolder(Folder):
     def run_id(self) -> str:
         return str(self.info["run_id"])
 
-    def parts(self) -> list[Folder]:
+    def parts(self) -> list[Part]:
         """Refused if there are fewer than were graded. The grading is read first, since a writer only adds parts."""
         graded = self.graded_parts
         if len(paths := visible_folders(self.path / "parts")) < graded:
             missing = f"{self.path / 'parts'} has {len(paths)} of its {graded} folders"
             raise InputError(f"{missing}. Restore the rest, or remove the run that they belong to.")
-        return list(map(Folder, paths))
+        return list(map(Part, paths))
 
     def grading(self) -> Folder | None:
         """The latest grading, if it has had one."""
         gradings = visible_folders(self.path / "gradings")
         return Folder(gradings[-1]) if gradings else None
 
-    def files(self, table: Table) -> list[Path]:
-        """The table's current files: the run's own, else its latest grading's, else its parts'."""
+    def files(self, table: Table, parts: Sequence[Part] | None = None) -> list[Path]:
+        """The table's current files: the run's own, else its latest grading's, else those of these or all parts."""
         found = super().files(table) or (grading.files(table) if (grading := self.grading()) else [])
-        return found or [file for part in self.parts() for file in part.files(table)]
+        return found or [file for part in (self.parts() if parts is None else parts) for file in part.files(table)]
 
     def new_part(self) -> AbstractContextManager[Folder]:
         return new_folder(self.path / "parts")
@@ -166,8 +190,19 @@ class Store:
 
 def scan(runs: Sequence[RunFolder], table: Table) -> pl.LazyFrame:
     """The table's rows in these runs, not yet read."""
-    files = [file for run in runs for file in run.files(table)]
-    return pl.scan_parquet(files, glob=False) if files else table.frame().lazy()
+    return table.scan([file for run in runs for file in run.files(table)])
+
+
+class Lookup:
+    """The rows of some conversations, read from only the parts that may hold them."""
+
+    def __init__(self, runs: Sequence[RunFolder], conversation_ids: Collection[str]) -> None:
+        self._ids = sorted(conversation_ids)
+        self._parts = [(run, [part for part in run.parts() if part.may_hold(self._ids)]) for run in runs]
+
+    def rows(self, table: Table) -> pl.DataFrame:
+        files = [file for run, parts in self._parts for file in run.files(table, parts)]
+        return table.scan(files).filter(pl.col("conversation_id").is_in(self._ids)).collect()
 
 
 def _name_taken(name: str) -> InputError:
@@ -175,13 +210,13 @@ def _name_taken(name: str) -> InputError:
 
 
 def visible_folders(parent: Path) -> list[Path]:
-    paths = (parent / name for name in sorted(_listed(parent)) if not name.startswith("."))
-    return [path for path in paths if path.is_dir()]
+    names = (entry.name for entry in _listed(parent) if entry.is_dir() and not entry.name.startswith("."))
+    return [parent / name for name in sorted(names)]
 
 
-def _listed(folder: Path) -> list[str]:
+def _listed(folder: Path) -> list[os.DirEntry[str]]:
     try:
-        return os.listdir(folder)  # noqa: PTH208  a query lists every part of every run, and pathlib is slow at it
+        return list(os.scandir(folder))  # a query lists the parts of every run, and pathlib is slow at it
     except FileNotFoundError:
         return []
 
@@ -231,60 +266,12 @@ def publish(staged: Path, target: Path) -> None:
     staged.rename(target)
 
 
-def check_readable(file: Path) -> Path:
-    """The file, unless it is missing, damaged or of a later format."""
-    _check(file, *_identity(file))
-    return file
-
-
-def have_same_columns(files: list[Path]) -> bool:
-    return len({_check(file, *_identity(file)) for file in files}) == 1
-
-
-def _identity(file: Path) -> tuple[int, int, int]:
-    try:
-        status = file.stat()
-    except FileNotFoundError:
-        raise InputError(f"{file} is missing. Restore it, or remove the run that it belongs to.") from None
-    return status.st_size, status.st_mtime_ns, status.st_ino
-
-
 def _only_row(folder: Path, table: Table) -> dict[str, Any]:
     """Every query asks this of every run, so it is read once."""
     file = folder / f"{table.name}.parquet"
-    return dict(_row_in(file, table, *_identity(file)))
+    return dict(_row_in(file, table, *identity(file)))
 
 
 @lru_cache(maxsize=2**14)
 def _row_in(file: Path, table: Table, *identity: int) -> dict[str, Any]:
-    return dict.fromkeys(table.columns) | _read(check_readable(file), ()).row(0, named=True)
-
-
-@lru_cache(maxsize=2**16)
-def _check(file: Path, *identity: int) -> str:
-    """Gives a text that only files with the same columns share."""
-    metadata = _metadata(file)
-    version = metadata.get("runthrough.format", "")
-    if version.isdecimal() and int(version) > FORMAT_VERSION:
-        raise InputError(f"{file} has data format {version}, and this runthrough reads {FORMAT_VERSION}. Upgrade it.")
-    if not is_intact(file):
-        raise _damaged(file, "it does not match its checksum")
-    return sys.intern(metadata.get("ARROW:schema") or str(file))
-
-
-def _metadata(file: Path) -> dict[str, str]:
-    try:
-        return pl.read_parquet_metadata(file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise _damaged(file, error) from None
-
-
-def _read(file: Path, columns: tuple[str, ...]) -> pl.DataFrame:
-    try:
-        return pl.read_parquet(file, columns=list(columns) or None, glob=False)
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise _damaged(file, error) from None
-
-
-def _damaged(file: Path, error: object) -> InputError:
-    return InputError(f"{file} is damaged ({error}). Restore it, or remove the run that it belongs to.")
+    return dict.fromkeys(table.columns) | read_file(check_readable(file), ()).row(0, named=True)

@@ -1,5 +1,6 @@
 """A table's columns, from which its polars, pandera and SQL forms all follow."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -67,12 +68,11 @@ class Table:
         """Rows as a frame of this table. Columns that a row lacks are null."""
         return pl.DataFrame(list(rows), schema=self.dtypes)
 
-    def read(self, files: list[Path], *columns: str) -> pl.DataFrame:
-        """These files' rows, in order: these columns, or all. One read of many files costs less than a read of each."""
+    def scan(self, files: list[Path]) -> pl.LazyFrame:
+        """These files' rows, in order, not yet read. One read of many files costs less than a read of each."""
         if not files:
-            return self.frame().select(columns or pl.all())
-        rows = pl.scan_parquet(files, glob=False, schema=self.dtypes, missing_columns="insert", extra_columns="ignore")
-        return rows.select(columns or pl.all()).collect()
+            return self.frame().lazy()
+        return pl.scan_parquet(files, glob=False, schema=self.dtypes, missing_columns="insert", extra_columns="ignore")
 
     def write(self, frame: pl.DataFrame, file: Path) -> None:
         """Validate and write. Optional columns that the frame lacks are null."""
@@ -82,5 +82,7 @@ class Table:
         if not admitted or whole.width > len(self.columns):
             self.schema.validate(whole)  # pandera says what is wrong, but takes longer to load than most writes
         about = {"format": FORMAT_VERSION, "table": self.name, "bytes": whole.estimated_size()}
+        if self.name == "conversations" and whole.height:
+            about["ids"] = json.dumps([whole["conversation_id"].min(), whole["conversation_id"].max()])
         metadata = {f"runthrough.{key}": str(value) for key, value in about.items()}
         write_parquet(whole.select(*self.columns), file, metadata)

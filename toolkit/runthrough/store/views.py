@@ -12,7 +12,8 @@ import duckdb
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
-from runthrough.store.folders import RunFolder, Store, have_same_columns
+from runthrough.store.files import have_same_columns
+from runthrough.store.folders import RunFolder, Store
 from runthrough.store.grade_tables import CHECKS, GRADINGS, RESULTS, RULES, SCORES
 from runthrough.store.run_tables import CHANGES, CONVERSATIONS, EVENTS, PLAN, RECORDS, REPLACED, RUNS, USAGE
 from runthrough.store.table import Table

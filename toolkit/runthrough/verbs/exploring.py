@@ -55,7 +55,7 @@ class Exploring(Verbs):
             project.root,
             project.store,
             graded=lambda name: project.run(name).refreshed().folder,
-            coverage=lambda name: project.run(name).coverage(None if _is_import(project.run(name)) else probe),
+            coverage=lambda name: project.run(name).rule_coverage(None if _is_import(project.run(name)) else probe),
             mask=mask,
         )
 

@@ -17,7 +17,7 @@ from runthrough.analyze.failures.titles import title
 from runthrough.errors import InputError, did_you_mean
 from runthrough.spec.folder import Spec
 from runthrough.store.failure_tables import FAILURES, OCCURRENCES
-from runthrough.store.folders import RunFolder, Store, scan
+from runthrough.store.folders import Lookup, RunFolder, Store, scan
 from runthrough.store.grade_tables import CHECKS, RULES, SCORES
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS, REPLACED
 from runthrough.store.table import Table
@@ -163,7 +163,7 @@ class Failures:
     @cached_property
     def call_sample(self) -> pl.DataFrame:
         """The first calls of each import, enough to show what tools the agent has."""
-        scans = [pl.scan_parquet(run.files(EVENTS), glob=False).head(_SAMPLE) for run in self.runs[-10:]]
+        scans = [scan([run], EVENTS).head(_SAMPLE) for run in self.runs[-10:]]
         return (
             pl.concat([EVENTS.frame().lazy(), *scans]).filter(pl.col("tool").is_not_null(), kind="tool_call").collect()
         )
@@ -215,7 +215,7 @@ class Failures:
     @cached_property
     def _stored(self) -> pl.LazyFrame:
         files = [file for run in self.runs for file in occurrence_files(run)]
-        return self._current(pl.scan_parquet(files, glob=False) if files else OCCURRENCES.frame().lazy())
+        return self._current(OCCURRENCES.scan(files))
 
     @cached_property
     def _all_occurrences(self) -> pl.LazyFrame:
@@ -249,10 +249,10 @@ class Failures:
 
     def _current(self, rows: pl.LazyFrame) -> pl.LazyFrame:
         files = [file for run in self.store.folders() for file in run.files(REPLACED)]
-        return rows.join(pl.scan_parquet(files, glob=False), on=ID, how="anti") if files else rows
+        return rows.join(REPLACED.scan(files), on=ID, how="anti") if files else rows
 
     def _rows(self, table: Table, occurrence: dict[str, Any]) -> pl.DataFrame:
-        return scan(self.runs, table).filter(conversation_id=occurrence[ID]).collect()
+        return Lookup(self.runs, [occurrence[ID]]).rows(table)
 
     def _moment(self, given: Moment, time_of_day: time) -> pl.Expr:
         try:

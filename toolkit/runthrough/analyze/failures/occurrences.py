@@ -15,7 +15,7 @@ from runthrough.analyze.failures.tool_names import words_of
 from runthrough.progress import progress_bar
 from runthrough.spec.hashes import digest
 from runthrough.store.failure_tables import OCCURRENCES, kept
-from runthrough.store.folders import Folder, RunFolder
+from runthrough.store.folders import Folder, RunFolder, scan
 from runthrough.store.grade_tables import CHECKS, RULES
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS
 
@@ -36,7 +36,7 @@ def records_calls(run: RunFolder) -> bool:
     """Whether a call would be in these traces had it been made. A log of only the words cannot show that."""
     if json.loads(run.info["settings"] or "{}").get("formats") != ["chat_log"]:
         return True
-    return bool(pl.scan_parquet(run.files(EVENTS), glob=False).filter(kind="tool_call").head(1).collect().height)
+    return bool(scan([run], EVENTS).filter(kind="tool_call").head(1).collect().height)
 
 
 def by_part(run: RunFolder, find: Callable[[Folder], pl.DataFrame]) -> pl.DataFrame:
@@ -69,8 +69,7 @@ def _broken_rules(run: RunFolder, grading: Folder) -> pl.DataFrame:
     whole = [
         r["id"] for r in rules if not (r.get("tool") or r.get("secret") or r.get("judge") or r.get("each") == "message")
     ]
-    files = grading.files(CHECKS)
-    checks = pl.scan_parquet(files, glob=False) if files else CHECKS.frame().lazy()
+    checks = CHECKS.scan(grading.files(CHECKS))
     broken = checks.filter(verdict="broken").select(
         *(ID, "seq"),
         kind=pl.lit("rule"),
@@ -78,13 +77,18 @@ def _broken_rules(run: RunFolder, grading: Folder) -> pl.DataFrame:
         origin_seq=pl.when(~pl.col("rule_id").is_in(pl.Series(whole, dtype=pl.String).implode())).then("seq"),
         fault=pl.lit("agent"),
     )
-    found = broken.collect(engine="streaming")
-    return by_part(run, lambda _: found)
+    found = broken.collect(engine="streaming").sort(ID, maintain_order=True)
+
+    def near(part: Folder) -> pl.DataFrame:
+        ids = part.read(CONVERSATIONS, ID)[ID].sort()
+        return found[found[ID].search_sorted(ids[0], "left") : found[ID].search_sorted(ids[-1], "right")]
+
+    return by_part(run, near)
 
 
 def _described(found: pl.DataFrame, part: Folder) -> pl.DataFrame:
-    events = pl.scan_parquet(part.files(EVENTS), glob=False).select(ID, "seq", "time", "tool", event="kind").collect()
-    started = pl.scan_parquet(part.files(CONVERSATIONS), glob=False).select(ID, "started_at").collect()
+    events = part.read(EVENTS, ID, "seq", "time", "tool", "kind").rename({"kind": "event"})
+    started = part.read(CONVERSATIONS, ID, "started_at")
     origin = pl.coalesce(pl.format("the call of {}", "tool"), pl.format("a message from the {}", "event"))
     rows = (
         found.join(started, on=ID)

@@ -8,13 +8,13 @@ from pathlib import Path
 import polars as pl
 
 from runthrough.errors import InputError, did_you_mean
-from runthrough.grade.judging.private import Privacy, rows_of
+from runthrough.grade.judging.private import Privacy
 from runthrough.grade.judging.record import record
 from runthrough.grade.questions import Question
 from runthrough.spec.folder import Spec
 from runthrough.spec.sheets import LINE, read_sheet
 from runthrough.store import judge_tables
-from runthrough.store.folders import RunFolder, Store
+from runthrough.store.folders import Lookup, RunFolder, Store
 from runthrough.store.judge_tables import JUDGEMENTS, LABELS
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS
 from runthrough.store.transcript import Event
@@ -101,7 +101,7 @@ def _choose(store: Store, runs: list[RunFolder], rule_id: str | None) -> pl.Data
 
 def _rows(spec: Spec, store: Store, run: RunFolder, judged: pl.DataFrame) -> Iterator[dict[str, object]]:
     conversation_ids, production = set(judged["conversation_id"]), run.info["origin"] == "production"
-    stored, privacy = rows_of([run], EVENTS, conversation_ids).sort("seq"), Privacy(spec, store, conversation_ids)
+    stored, privacy = Lookup([run], conversation_ids).rows(EVENTS).sort("seq"), Privacy(spec, store, conversation_ids)
     for row in judged.iter_rows(named=True):
         conversation_id, seq = row["conversation_id"], row["seq"]
         own = stored.filter(conversation_id=conversation_id).select(Event.__struct_fields__)

@@ -1,22 +1,16 @@
 """Masking production conversations before a judge or a labeller sees them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
-import polars as pl
 from msgspec import structs
 
 from runthrough.grade.questions import Question
 from runthrough.spec.folder import Spec
-from runthrough.store.folders import RunFolder, Store, scan
+from runthrough.store.folders import Lookup, Store
 from runthrough.store.run_tables import CONVERSATIONS, EVENTS
-from runthrough.store.table import Table
 from runthrough.store.transcript import Event
 from runthrough.traces.privacy import Masker
-
-
-def rows_of(runs: Sequence[RunFolder], table: Table, conversation_ids: Collection[str]) -> pl.DataFrame:
-    return scan(runs, table).filter(pl.col("conversation_id").is_in(list(conversation_ids))).collect()
 
 
 class Privacy:
@@ -29,9 +23,9 @@ class Privacy:
         runs = [run for run in store.runs() if run.info["origin"] == "production"] if conversation_ids else []
         self._spec = spec
         self._masker: Masker | None = None
-        self._events = rows_of(runs, EVENTS, conversation_ids).partition_by("conversation_id", as_dict=True)
-        conversations = rows_of(runs, CONVERSATIONS, conversation_ids)
-        self._metadata = dict(conversations.select("conversation_id", "metadata").iter_rows())
+        lookup = Lookup(runs, conversation_ids)
+        self._events = lookup.rows(EVENTS).partition_by("conversation_id", as_dict=True)
+        self._metadata = dict(lookup.rows(CONVERSATIONS).select("conversation_id", "metadata").iter_rows())
 
     def masked(self, question: Question) -> Question:
         """The question as it may leave `data/`. A rehearsal's is unchanged."""

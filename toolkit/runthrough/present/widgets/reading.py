@@ -8,12 +8,10 @@ from typing import Any
 
 import polars as pl
 
-from runthrough.grade.judging.private import rows_of
 from runthrough.present.conversation import FULL, Conversations, Excerpt, in_words, shortened
 from runthrough.present.display import Html, render
 from runthrough.present.widgets.source import Source
 from runthrough.spec.rules import Rule
-from runthrough.store.folders import RunFolder
 from runthrough.store.grade_tables import CHECKS, RESULTS, SCORES
 from runthrough.store.run_tables import CHANGES
 
@@ -60,15 +58,16 @@ class Reader:
 
     def __init__(self, source: Source, rows: pl.DataFrame, trial: tuple[Rule, pl.DataFrame] | None = None) -> None:
         spec, ids = source.spec, rows["conversation_id"].to_list()
-        self._runs: list[RunFolder] = [source.store.run(name) for name in rows["run_id"].unique()]
-        self._conversations = Conversations(spec, self._runs, ids, mask=source.mask)
+        runs = [source.store.run(name) for name in rows["run_id"].unique()]
+        self._conversations = Conversations(spec, runs, ids, mask=source.mask)
+        self._rows = self._conversations.lookup.rows
         self._rules = {rule.id: rule for rule in ([trial[0]] if trial else spec.rules)}
         self._graded, self._mask = trial is None, source.mask
         if trial:
             self._checks = trial[1].filter(pl.col("conversation_id").is_in(ids)).cast({"verdict": pl.String})
             self._checks = self._checks.with_columns(rule_id=pl.lit(trial[0].id))
         else:
-            self._checks = rows_of(self._runs, CHECKS, ids)
+            self._checks = self._rows(CHECKS)
 
     def line(self, row: Row, rule_id: str | None) -> Row:
         """A row of a list, with the conversation's name and why it has that verdict."""
@@ -91,9 +90,9 @@ class Reader:
         for check in found:
             verdicts[check["seq"] if check["seq"] in shown else None].append(check)
         changes = defaultdict(list)
-        for change in rows_of(self._runs, CHANGES, [conversation_id]).iter_rows(named=True):
+        for change in self._rows(CHANGES).filter(conversation_id=conversation_id).iter_rows(named=True):
             changes[change["seq"]].append(change | {"fields": list(_fields(change["before"], change["after"]))})
-        results = rows_of(self._runs, RESULTS, [conversation_id]).to_dicts() if self._graded else []
+        results = self._rows(RESULTS).filter(conversation_id=conversation_id).to_dicts() if self._graded else []
         masked = self._mask and excerpt.about["scenario_id"] is None
         return Reading(excerpt, next(iter(results), None), verdicts, changes, focus, masked)
 
@@ -104,7 +103,7 @@ class Reader:
             seq = None if rule.site == "conversation" else check["seq"]
             yield check | {"seq": seq, "why": why, "text": rule.text, "severity": rule.severity, "hard": rule.hard}
         if self._graded and self._conversations.about(conversation_id)["scenario_id"]:
-            for score in rows_of(self._runs, SCORES, [conversation_id]).filter(kind="expectation").to_dicts():
+            for score in self._rows(SCORES).filter(conversation_id=conversation_id, kind="expectation").to_dicts():
                 yield score | {"seq": None, "text": _expected(score["rule_id"]), "severity": "", "hard": True}
 
 

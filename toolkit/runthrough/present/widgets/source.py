@@ -1,15 +1,13 @@
 """What the widgets know of a project."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from runthrough.analyze.explore_verdicts import Verdicts
-from runthrough.present.coverage import Coverage
+from runthrough.analyze.explore_verdicts import Verdicts, verdicts_of
+from runthrough.present.coverage import RuleCoverage
 from runthrough.spec.folder import Spec
 from runthrough.store.folders import RunFolder, Store
-
-_KEPT_RUNS = 3
 
 
 @dataclass
@@ -19,9 +17,8 @@ class Source:
     root: Path
     store: Store
     graded: Callable[[str | None], RunFolder]
-    coverage: Callable[[str], Coverage]
+    coverage: Callable[[str], RuleCoverage]
     mask: bool
-    _verdicts: dict[str, Verdicts] = field(default_factory=dict)
 
     @property
     def spec(self) -> Spec:
@@ -39,13 +36,8 @@ class Source:
         return [(run.run_id, _kind(run) + run.run_id) for run in reversed(self.store.runs())]
 
     def verdicts(self, run_id: str) -> Verdicts:
-        """The run's verdicts by today's rules, read again only after a new grading."""
-        run, known = self.graded(run_id), self._verdicts.pop(run_id, None)
-        self._verdicts = dict(list(self._verdicts.items())[1 - _KEPT_RUNS :])
-        self._verdicts[run_id] = (
-            known if known and known.is_current else Verdicts(self.store, run, self.spec.config.timezone)
-        )
-        return self._verdicts[run_id]
+        """The run's verdicts by today's rules."""
+        return verdicts_of(self.store, self.graded(run_id), self.spec.config.timezone)
 
 
 def _kind(run: RunFolder) -> str:

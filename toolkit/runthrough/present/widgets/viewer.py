@@ -63,7 +63,7 @@ class ConversationViewer(Panel):
         verdicts, name = self._source.verdicts(self.choices[run_key]), self.choices[key]
         rows = verdicts.behind(None, verdicts.columns["column"].to_list())
         setback = pl.col("outcome").replace_strict({"failed": 0, "passed": 2}, default=1)
-        rows = rows.sort(setback, maintain_order=True).with_row_index("place")
+        rows = (rows.sort(setback, maintain_order=True) if rows["outcome"].count() else rows).with_row_index("place")
         if name:
             ids = query(self._source.store, _FIND, {"name": name}, runs=[verdicts.run])["conversation_id"]
             if (wanted := rows.filter(pl.col("conversation_id").is_in(ids.implode()))).is_empty():
