@@ -1,11 +1,12 @@
 """Production failures, as they show themselves in a terminal and in a notebook."""
 
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 lazy import altair as alt
 
 from runthrough.analyze.failures import Failures
+from runthrough.analyze.failures.numbered import Period
 from runthrough.errors import InputError
 from runthrough.present.words import count, some
 lazy from runthrough.present.conversation import Conversations, ConversationView, Room
@@ -52,7 +53,7 @@ class ProductionFailures(Failures):
             lines.append(f"No calls are recorded in {some(self.words_only)}, so claims there were not checked.")
         return lines
 
-    def chart(self, every: Literal["day", "week", "month"] | None = None) -> alt.TopLevelMixin:
+    def chart(self, every: Period | None = None) -> alt.TopLevelMixin:
         """The share of conversations with each of the leading failures, over time."""
         return trend_chart(self, every)
 

@@ -1,11 +1,12 @@
 """The trend of production failures."""
 
-from typing import Any, Literal
+from typing import Any
 
 import altair as alt
 import polars as pl
 
 from runthrough.analyze.failures import Failures
+from runthrough.analyze.failures.numbered import Period
 
 _MOST_FAILURES = 6
 _DAYS, _WEEKS = 45, 400
@@ -17,7 +18,7 @@ class _Chart(alt.Chart):
             return super()._repr_mimebundle_(*args, **kwargs)
 
 
-def trend_chart(failures: Failures, every: Literal["day", "week", "month"] | None) -> alt.TopLevelMixin:
+def trend_chart(failures: Failures, every: Period | None) -> alt.TopLevelMixin:
     """A row of bars for each leading failure, on one scale. Traces with no times get a bar for each failure instead."""
     trend = failures.trend(every or "day")
     if trend.is_empty():

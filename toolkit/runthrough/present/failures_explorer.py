@@ -35,6 +35,7 @@ class Explorer:
             [controls, self.table, self.chart, widgets.HBox([self.failure, self.example]), self.conversation]
         )
         self._narrow()
+        failures.read_ahead()
         for control in self.filters.values():
             control.observe(self._narrow, "value")
         for control in self.failure, self.example:
@@ -48,13 +49,16 @@ class Explorer:
         self.narrowed = self.all.where(**chosen)
         self.table.value = self.narrowed._repr_html_()
         rows = self.narrowed.frame.head(MAX_ROWS).select("title", "failure_id").rows()
-        self.chart.value = vl_convert.vegalite_to_svg(self.narrowed.chart().to_json(validate=False)) if rows else ""
+        # The chart is the slowest to draw, so it comes last, and until then the old one only holds its place.
+        self.chart.value = f'<div style="visibility: hidden">{self.chart.value}</div>' if rows else ""
         self._refilling = True  # each of these changes would open a conversation that the next replaces
         self.failure.options = rows
         self.failure.index = 0 if rows else None
         self.example.value = 1
         self._refilling = False
         self._open()
+        if rows:
+            self.chart.value = vl_convert.vegalite_to_svg(self.narrowed.chart().to_json(validate=False))
 
     def _open(self, _: Any = None) -> None:
         if self._refilling:

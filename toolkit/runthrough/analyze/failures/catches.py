@@ -6,12 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from runthrough.analyze.failures.conversations import ID
 from runthrough.store.failure_tables import KINDS
 
 
-def catches(occurrences: pl.LazyFrame, broken: pl.LazyFrame, rules: dict[str, dict[str, Any]]) -> pl.LazyFrame:
-    """For each such failure: in how many conversations it is `caught`, and by which `rules`.
+def catches(occurrences: pl.DataFrame, rules: dict[str, dict[str, Any]]) -> pl.DataFrame:
+    """Each such occurrence's number `n`, with each `rule` that catches it. `c` numbers the conversations.
 
     A hard rule catches it if it was drafted for it, or broke at the same event and looks at such things. A call that
     lacked a confirmation and also timed out does not mean that some rule watches for time-outs.
@@ -22,13 +21,12 @@ def catches(occurrences: pl.LazyFrame, broken: pl.LazyFrame, rules: dict[str, di
         for kind in KINDS
         if rule["hard"] and _looks_at(kind, json.loads(rule["definition"]))
     ]
-    able = pl.LazyFrame(pairs, {"kind": pl.String, "rule": pl.String}, orient="row")
-    broken = broken.select(ID, "seq", rule="what")
-    found = occurrences.filter(pl.col("kind") != "rule").select("failure_id", "kind", ID, "seq")
-    at_event = found.join(broken, on=[ID, "seq"]).join(able, on=["kind", "rule"])
-    drafted = found.with_columns(rule="failure_id").join(broken, on=[ID, "rule"], how="semi")
-    both = pl.concat([each.select("failure_id", ID, "rule") for each in (at_event, drafted)])
-    return both.group_by("failure_id").agg(caught=pl.col(ID).n_unique(), rules=pl.col("rule").unique().sort())
+    able = pl.LazyFrame(pairs, {"kind": pl.Categorical, "rule": pl.Categorical}, orient="row")
+    broken = occurrences.lazy().filter(kind="rule").select("c", "seq", rule="what")
+    found = occurrences.lazy().filter(pl.col("kind") != "rule").select("n", "failure_id", "kind", "c", "seq")
+    at_event = found.join(broken, on=["c", "seq"]).join(able, on=["kind", "rule"])
+    drafted = found.with_columns(rule="failure_id").join(broken, on=["c", "rule"], how="semi")
+    return pl.concat([each.select("n", "rule") for each in (at_event, drafted)]).collect()
 
 
 def _looks_at(kind: str, rule: dict[str, Any]) -> bool:

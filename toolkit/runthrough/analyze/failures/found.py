@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import polars as pl
 
-from runthrough.analyze.failures.catches import catches
 from runthrough.analyze.failures.conversations import ID
 from runthrough.analyze.failures.metadata import Metadata
+from runthrough.analyze.failures.numbered import Numbered, Period
 from runthrough.analyze.failures.occurrences import occurrence_files, records_calls
 from runthrough.analyze.failures.replay_status import replay_status
 from runthrough.analyze.failures.titles import title
@@ -35,8 +35,7 @@ class Failures:
     spec: Spec
     store: Store
     runs: Sequence[RunFolder]
-    of_occurrences: tuple[pl.Expr, ...] = field(default=(), repr=False)
-    of_conversations: tuple[pl.Expr, ...] = field(default=(), repr=False)
+    narrowed_to: Numbered | None = field(default=None, repr=False)
     narrowed_from: Failures | None = field(default=None, repr=False)
 
     def where(
@@ -66,20 +65,15 @@ class Failures:
         if until is not None:
             whole.append(pl.col("started_at") <= self._moment(until, time.max))
         for key, value in (metadata or {}).items():
-            whole.append(pl.col(ID).is_in(self._all._metadata.having(key, value).implode()))
+            whole.append(pl.col("c").is_in(self._all._metadata.having(key, value).implode()))
         if not (own or whole):
             return self
-        return replace(
-            self,
-            of_occurrences=(*self.of_occurrences, *own),
-            of_conversations=(*self.of_conversations, *whole),
-            narrowed_from=self._all,
-        )
+        return replace(self, narrowed_to=self._numbered.where(own, whole), narrowed_from=self._all)
 
     @cached_property
     def frame(self) -> pl.DataFrame:
         """A row for each distinct failure, the gravest and most widespread first."""
-        rows = [self._described(row) for row in self._groups().iter_rows(named=True)]
+        rows = [self._described(row) for row in self._numbered.groups().iter_rows(named=True)]
         rows.sort(key=lambda row: (_RANK[row["severity"]], -row["conversations"], row["failure_id"]))
         status = replay_status(self.spec, self.store, [row["failure_id"] for row in rows])
         return FAILURES.frame(rows).with_columns(status)
@@ -87,8 +81,8 @@ class Failures:
     @cached_property
     def counts(self) -> dict[str, int]:
         """Conversations analysed, how many of them are partial, distinct failures, and those replayed in the suite."""
-        partial = (pl.col("completeness") == "partial").sum()
-        sizes = self._conversations.select(conversations=pl.len(), partial=partial).collect().row(0, named=True)
+        conversations = self._numbered.conversations
+        sizes = {"conversations": conversations.height, "partial": int(conversations["partial"].sum())}
         return sizes | {"failures": self.frame.height, "replayed": self.frame.filter(replay="replayed").height}
 
     @property
@@ -110,13 +104,10 @@ class Failures:
         """The rules that no conversation of these imports was found to keep or break."""
         return [name for name in self.rules if name not in self._all._checked_rules]
 
-    @cached_property
+    @property
     def occurrences(self) -> pl.LazyFrame:
         """A row for each time that one of these failures happened."""
-        rows = self._all._all_occurrences.filter(pl.lit(True), *self.of_occurrences)
-        if not self.of_conversations:
-            return rows
-        return rows.join(self._conversations, on=ID, how="semi").collect().lazy()  # too slow to join at each use
+        return self._numbered.as_stored(self._numbered.occurrences.lazy())
 
     def row(self, failure_id: str) -> dict[str, Any]:
         found = self.frame.filter(failure_id=failure_id)
@@ -126,8 +117,7 @@ class Failures:
 
     def examples(self, failure_id: str, n: int = 20) -> pl.DataFrame:
         """Its first occurrence in each of its latest `n` conversations."""
-        own = self.occurrences.filter(failure_id=failure_id).filter(pl.col("seq") == pl.col("seq").min().over(ID))
-        return own.sort("time", ID, descending=[True, False], nulls_last=True).head(n).collect()
+        return self._numbered.examples(failure_id, n)
 
     def transcript(self, occurrence: dict[str, Any]) -> tuple[dict[str, Any], pl.DataFrame]:
         """The row and the events of the conversation that it happened in, not masked."""
@@ -140,24 +130,15 @@ class Failures:
         checks = self._rows(CHECKS, occurrence).filter(rule_id=occurrence["what"], seq=occurrence["seq"])
         return next(map(str, checks["why"].drop_nulls()), None)
 
-    def trend(self, every: Literal["day", "week", "month"] = "day") -> pl.DataFrame:
+    def trend(self, every: Period = "day") -> pl.DataFrame:
         """For each period with traffic and each failure: its `conversations`, out of `all_conversations`."""
-        local = pl.col("started_at").dt.convert_time_zone(self.spec.config.timezone)
-        period = local.dt.truncate({"day": "1d", "week": "1w", "month": "1mo"}[every]).dt.date()
-        periods = self._conversations.select(ID, period=period).drop_nulls()
-        hits = self.occurrences.select("failure_id", ID).unique().join(periods, on=ID)
+        traffic, hits = self._numbered.by_period(every)
         return (
-            periods.group_by("period")
-            .agg(all_conversations=pl.len())
-            .join(self.frame.lazy().select("failure_id", "title"), how="cross")
-            .join(
-                hits.group_by("period", "failure_id").agg(conversations=pl.len()),
-                on=["period", "failure_id"],
-                how="left",
-            )
+            traffic.rename({"conversations": "all_conversations"})
+            .join(self.frame.select("failure_id", "title"), how="cross")
+            .join(hits, on=["period", "failure_id"], how="left")
             .select("period", "failure_id", "title", pl.col("conversations").fill_null(0), "all_conversations")
             .sort("period", "failure_id")
-            .collect()
         )
 
     @cached_property
@@ -177,33 +158,15 @@ class Failures:
         """The metadata fields that take a few values, as in a sample, each with those values. None is personal."""
         return self._all._metadata.choices(Masker.of(self.spec))
 
+    def read_ahead(self) -> None:
+        """Start reading the fields of `metadata_choices`, so that a filter by one does not wait."""
+        self._all._metadata.read_ahead(list(self.metadata_choices))
+
     def _shows_tool(self, tool: str) -> bool:
         def is_in(rows: pl.LazyFrame) -> bool:
             return not rows.select("tool").filter(tool=tool).head(1).collect().is_empty()
 
-        return is_in(self._stored) or is_in(scan(self.runs, EVENTS))
-
-    def _groups(self) -> pl.DataFrame:
-        firsts = self.occurrences.group_by("failure_id", ID).agg(
-            pl.col("kind", "what", "tool", "origin", "fault").min_by("seq"),
-            times=pl.len(),
-            first=pl.col("time").min(),
-            last=pl.col("time").max(),
-        )
-        groups = firsts.group_by("failure_id").agg(
-            pl.col("kind", "what", "tool").min(),
-            pl.col("origin", "fault").mode().min(),
-            conversations=pl.len(),
-            occurrences=pl.col("times").sum(),
-            first_seen=pl.col("first").min(),
-            last_seen=pl.col("last").max(),
-            examples=pl.col(ID).bottom_k(3).sort().str.join(", "),
-        )
-        tools = self.occurrences.select("failure_id", "tool").drop_nulls().unique()
-        tools = tools.group_by("failure_id").agg(tools=pl.col("tool").sort().str.join(", "))
-        caught = catches(self.occurrences, self._all._stored.filter(kind="rule"), self.rules)
-        groups = groups.join(tools, on="failure_id", how="left").join(caught, on="failure_id", how="left")
-        return groups.collect(engine="streaming")
+        return is_in(self._numbered.occurrences.lazy()) or is_in(scan(self.runs, EVENTS))
 
     def _described(self, group: dict[str, Any]) -> dict[str, Any]:
         rule = self.rules[group["what"]] if group["kind"] == "rule" else {}
@@ -213,17 +176,12 @@ class Failures:
         return group | {"title": words, "severity": rule.get("severity"), "caught": caught, "caught_by": caught_by}
 
     @cached_property
-    def _stored(self) -> pl.LazyFrame:
-        files = [file for run in self.runs for file in occurrence_files(run)]
-        return self._current(OCCURRENCES.scan(files))
-
-    @cached_property
-    def _all_occurrences(self) -> pl.LazyFrame:
-        """A rule drafted for a failure has its id. What both find is one failure, not two."""
-        ids = pl.Series(list(self.rules), dtype=pl.String).implode()
-        drafted = self._stored.filter(pl.col("kind") != "rule", pl.col("failure_id").is_in(ids))
-        twins = drafted.select(ID, kind=pl.lit("rule"), what="failure_id").unique().collect()
-        return self._stored.join(twins.lazy(), on=twins.columns, how="anti") if twins.height else self._stored
+    def _numbered(self) -> Numbered:
+        if self.narrowed_to:
+            return self.narrowed_to
+        current = scan(self.runs, CONVERSATIONS).join(scan(self.store.folders(), REPLACED), on=ID, how="anti")
+        occurrences = OCCURRENCES.scan([file for run in self.runs for file in occurrence_files(run)])
+        return Numbered.of(current, occurrences, self.rules, self.spec.config.timezone)
 
     @property
     def _all(self) -> Failures:
@@ -232,24 +190,12 @@ class Failures:
 
     @cached_property
     def _metadata(self) -> Metadata:
-        return Metadata(self.store, self.runs)
+        return Metadata(self.store, self.runs, self._numbered.ids)
 
     @cached_property
     def _checked_rules(self) -> set[str]:
         scored = scan(self.runs, SCORES).filter(pl.col("verdict") != "unknown").select("rule_id").unique()
         return set(scored.collect(engine="streaming")["rule_id"])
-
-    @cached_property
-    def _conversations(self) -> pl.LazyFrame:
-        if self.narrowed_from:
-            rows = self.narrowed_from._conversations.filter(pl.lit(True), *self.of_conversations)
-        else:
-            rows = self._current(scan(self.runs, CONVERSATIONS)).select(ID, "completeness", "started_at")
-        return rows.collect(engine="streaming").lazy()
-
-    def _current(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        files = [file for run in self.store.folders() for file in run.files(REPLACED)]
-        return rows.join(REPLACED.scan(files), on=ID, how="anti") if files else rows
 
     def _rows(self, table: Table, occurrence: dict[str, Any]) -> pl.DataFrame:
         return Lookup(self.runs, [occurrence[ID]]).rows(table)

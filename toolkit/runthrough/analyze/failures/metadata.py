@@ -2,9 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property
-from itertools import product
+from itertools import accumulate, chain, pairwise, product
 from typing import Any
 
 import polars as pl
@@ -16,25 +17,39 @@ from runthrough.store.run_tables import CONVERSATIONS
 from runthrough.store.views import query
 lazy from runthrough.traces.privacy import Masker
 
-_SAMPLE, _MOST_CHOICES, _MOST_DOTS = 2_000, 30, 8
-_VALUES = "select conversation_id, list_any_value(json_extract_string(metadata, $pointers)) as value from conversations"
+_SAMPLE, _MOST_CHOICES, _MOST_DOTS, _MOST_AHEAD = 2_000, 30, 8, 16
 
 
 class Metadata:
     """A field is named by its dotted path. Each is read once, since that takes parsing all of the metadata."""
 
-    def __init__(self, store: Store, runs: Sequence[RunFolder]) -> None:
-        self.store, self.runs = store, runs
-        self._values: dict[str, pl.DataFrame] = {}
+    def __init__(self, store: Store, runs: Sequence[RunFolder], ids: pl.Series) -> None:
+        self.store, self.runs, self._numbers = store, runs, ids.to_frame().with_row_index("c")
+        self._reads: dict[str, Callable[[], dict[str, pl.DataFrame]]] = {}
+
+    def read_ahead(self, paths: Sequence[str]) -> None:
+        """Read the first of these fields in one pass, on another thread."""
+        if unread := [path for path in paths[:_MOST_AHEAD] if path not in self._reads]:
+            pool = ThreadPoolExecutor(1)
+            self._reads |= dict.fromkeys(unread, pool.submit(self._read, unread).result)
+            pool.shutdown(wait=False)
 
     def having(self, path: str, value: object) -> pl.Series:
-        """The ids of the conversations with that value. A field that none has is refused, as likely a misspelling."""
-        if path not in self._values:
-            found = query(self.store, _VALUES, {"pointers": _pointers(path)}, runs=self.runs).drop_nulls()
-            if found.is_empty() and self.runs:
-                raise InputError(f'no conversation has the metadata "{path}".{did_you_mean(path, self._sampled)}')
-            self._values[path] = found
-        return self._values[path].filter(value=_text(value))[ID]
+        """Where in `ids` those with that value are. A field that none has is refused, as likely a misspelling."""
+        self.read_ahead([path])
+        found = self._reads[path]()[path]
+        if not found["value"].count() and self.runs:
+            raise InputError(f'no conversation has the metadata "{path}".{did_you_mean(path, self._sampled)}')
+        return found.filter(value=_text(value))["c"]
+
+    def _read(self, paths: list[str]) -> dict[str, pl.DataFrame]:
+        pointers = list(map(_pointers, paths))
+        spans = enumerate(pairwise(accumulate(map(len, pointers), initial=0)))
+        values = ", ".join(f"list_any_value(found[{start + 1}:{end}]) as value{n}" for n, (start, end) in spans)
+        parsed = f"select {ID}, json_extract_string(metadata, $all) as found from conversations"
+        sql = f"select {ID}, {values} from ({parsed})"
+        rows = query(self.store, sql, {"all": list(chain(*pointers))}, runs=self.runs).join(self._numbers, ID)
+        return {path: rows.select("c", value=f"value{n}") for n, path in enumerate(paths)}
 
     def choices(self, masker: Masker) -> dict[str, list[str]]:
         """The fields that take a few values, as in a sample, each with those values. Personal ones are left out."""
