@@ -57,6 +57,13 @@ def evaluate(condition, args=ARGS):
     return CONNECTION.execute(f"select {term.sql}, {reason} from {scope.rows()}", [json.dumps(args)]).fetchone()
 
 
+def test_connections_share_neither_a_time_zone_nor_a_table():
+    with connect("Asia/Tokyo") as tokyo, connect("UTC") as utc:
+        tokyo.execute("create temp table found as select 1")
+        hour = "select hour(timestamptz '2026-03-10 00:00Z'), (select count(*) from duckdb_tables())"
+        assert [each.execute(hour).fetchone() for each in (tokyo, utc, CONNECTION)] == [(9, 1), (0, 0), (19, 0)]
+
+
 @pytest.mark.parametrize(
     "condition",
     [

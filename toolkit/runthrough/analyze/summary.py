@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from runthrough.analyze.coverage import rule_coverage
 from runthrough.store.folders import RunFolder, Store
 from runthrough.store.grade_tables import OUTCOMES
 from runthrough.store.views import query
@@ -32,7 +33,6 @@ select count(*) as conversations, count(*) filter (completeness = 'partial') as 
         where hard and verdict = 'broken') as broke_hard_rule
 from conversations
 """
-_RULES = "select * from rules join rule_coverage using (run_id, rule_id) order by position"
 
 
 def scenario_results(store: Store, run: RunFolder) -> pl.DataFrame:
@@ -89,8 +89,9 @@ class Summary:
         return 3 if self.outcomes["incomplete"] or self.outcomes["ungraded"] else 0
 
 
-def summarize(store: Store, run: RunFolder) -> Summary:
-    scenarios, rules = scenario_results(store, run), query(store, _RULES, runs=[run])
+def summarize(store: Store, run: RunFolder, rules: pl.DataFrame | None = None) -> Summary:
+    """`rules` is the run's `rule_coverage`, if that is at hand."""
+    scenarios, rules = scenario_results(store, run), rule_coverage(store, run) if rules is None else rules
     passed, broken = scenarios.filter(outcome="passed"), rules.filter(pl.col("broken") > 0)
     settings = json.loads(run.info["settings"] or "{}")
     return Summary(

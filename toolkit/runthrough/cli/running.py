@@ -9,7 +9,7 @@ lazy import polars as pl
 from runthrough.cli.options import Budget, Cluster, Format, Judge, NewName, ProjectDir, RunName, open_project
 from runthrough.errors import InputError
 lazy from runthrough.present.terminal import print_frame, say
-lazy from runthrough.present.words import count
+lazy from runthrough.present.words import count, summary_lines
 lazy from runthrough.run import Run
 
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the results as JUnit XML.")]
@@ -138,4 +138,4 @@ def print_run(run: Run, format: Format) -> None:
         passed = pl.format("{} of {}", "passed", "conversations")
         print_frame(troubled.select(scenario.alias("scenario"), "outcome", passed.alias("passed"), "why").head(25))
         say(f"and {troubled.height - 25:,} more\n" if troubled.height > 25 else "")
-    say(f"{run}\nResults: {run.reports / 'results.json'}")
+    say("\n".join([*summary_lines(run.written or run.summary), f"Results: {run.reports / 'results.json'}"]))

@@ -13,6 +13,7 @@ from runthrough.conditions.explain import listed, shown, words
 from runthrough.conditions.lists import LIST_FUNCTIONS, list_of
 from runthrough.conditions.parse import ConditionError, literal
 from runthrough.conditions.reading import read
+from runthrough.conditions.sandbox import connect
 from runthrough.conditions.scope import Scope
 from runthrough.conditions.terms import NULL, NUMBER, Term, Type
 from runthrough.errors import did_you_mean
@@ -141,7 +142,7 @@ def check_pattern(pattern: Term) -> None:
     """A pattern that is written out is tried now. Later, its error would only make every check unknown."""
     if pattern.constant is not None:
         try:
-            duckdb.cursor().execute("select regexp_matches('', ?)", [pattern.constant])
+            connect("UTC").execute("select regexp_matches('', ?)", [pattern.constant])
         except duckdb.Error as error:
             raise ConditionError(
                 f"{pattern.label} is not a pattern that DuckDB reads: {str(error).partition(': ')[2]}"

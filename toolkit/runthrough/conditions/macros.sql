@@ -4,7 +4,7 @@
 create macro rt_trim_zeros(t) as
     case when contains(t, '.') then regexp_replace(t, '^(-?(?:0|[1-9][0-9]*))(?:\.0+|(\.[0-9]*[1-9])0*)$', '\1\2') else t end;
 create macro rt_is_nested(j) as starts_with(j::varchar, '{') or starts_with(j::varchar, '[');
-create macro rt_opens_object(t) as regexp_matches(t, '^[ \t\r\n]*\{');
+create macro rt_opens_object(t) as case when starts_with(t, '{') then true else regexp_matches(t, '^[ \t\r\n]*\{') end;
 create macro rt_text(j) as
     case when starts_with(j::varchar, '"') then json_extract_string(j, '$')
          when not (rt_is_nested(j) or j::varchar = 'null') then rt_trim_zeros(j::varchar) end;
@@ -20,11 +20,12 @@ create macro rt_list(j) as case when starts_with(j::varchar, '[') then json_extr
 create macro rt_object(j) as case when starts_with(j::varchar, '{') then j end;
 
 -- The text by which two fields are the same: 77 is "77" and 40.0 is 40, but "007" is not 7.
+create macro rt_plain_id(j) as rt_trim_zeros(json_extract_string(j, '$'));
 create macro rt_id(j) as
     case when rt_is_nested(j) then
              regexp_replace(regexp_replace(json_normalize(j)::varchar, '([:,\[])"(-?\d+(?:\.\d+)?)"', '\1\2', 'g'),
                             '(\d)\.0+([,}\]])', '\1\2', 'g')
-         else rt_trim_zeros(json_extract_string(j, '$')) end;
+         else rt_plain_id(j) end;
 
 -- Two fields order as numbers, else as dates, else not at all.
 create macro rt_sign(a, b) as (a > b)::int - (a < b)::int;
@@ -45,7 +46,7 @@ create macro rt_has(l, x) as
 -- Values in reasons. A cut falls between words and never inside a spaced number, so that masking still sees it whole.
 -- A macro works its argument out again at each mention, so these take it through a list of one.
 create macro rt_cut(t) as list_transform([t], lambda _t:
-    case when length(_t) > 160 then rtrim(regexp_replace(left(_t, 160), '[^ ,]+$', ''), '0123456789 ()+.,-') || '…'
+    case when length(_t) > 160 then regexp_replace(left(_t, 160), '[0-9 ()+.,-]*[^ ,]*$', '') || '…'
          else _t end)[1];
 create macro rt_quote(t) as '"' || rt_cut(replace(t, chr(10), ' ')) || '"';
 create macro rt_show(j) as list_transform([j], lambda _j:

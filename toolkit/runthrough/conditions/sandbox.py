@@ -1,5 +1,7 @@
 """The DuckDB connection that conditions run in."""
 
+import os
+from functools import cache
 from importlib.resources import files
 
 import duckdb
@@ -13,9 +15,18 @@ _SETTINGS: dict[str, str | bool] = {
 
 
 def connect(timezone: str) -> duckdb.DuckDBPyConnection:
-    """An in-memory database that reaches no file or network, in the project's time zone and not the machine's."""
-    connection = duckdb.connect(config=dict(_SETTINGS))
-    connection.execute("set TimeZone = ?", [timezone])
+    """A connection that reaches no file or network, in the project's time zone and not the machine's.
+
+    It shares only the macros with the others, since opening a database takes longer than most queries.
+    """
+    connection = _database(os.getpid()).cursor()
+    connection.execute("set session TimeZone = ?", [timezone])
     connection.execute("set Calendar = 'gregorian'; set asof_loop_join_threshold = 0; set enable_progress_bar = false")
-    connection.execute(files(__package__).joinpath("macros.sql").read_text(encoding="utf-8"))
     return connection
+
+
+@cache
+def _database(process: int) -> duckdb.DuckDBPyConnection:
+    database = duckdb.connect(config=dict(_SETTINGS))
+    database.execute(files(__package__).joinpath("macros.sql").read_text(encoding="utf-8"))
+    return database

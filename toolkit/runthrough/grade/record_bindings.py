@@ -129,9 +129,8 @@ def _shown(batch: Batch, records: Records, sites: Sequence[Sequence[str]]) -> pl
             f"select c, _at + generate_subscripts(_found, 1), null, args, unnest(_found)::varchar "
             f"from (select c, {position} as _at, args, {found} as _found from {view})"
         )
-    own, argued = (
-        [f"{document(holder, '').member(field).sql}" for field in records.key] for holder in ("_record", "args")
-    )
+    own = [_own_field(field) for field in records.key]
+    argued = [document("args", "").member(field).sql for field in records.key]
     keys = ", ".join(f"{sql} as _own{n}" for n, sql in enumerate(own))
     key = " || chr(31) || ".join(f"coalesce(rt_id(_own{n}), rt_id({sql}))" for n, sql in enumerate(argued))
     # A record that lacks its key takes it from the call. Written in as text, it spares parsing the record again.
@@ -152,6 +151,13 @@ def _shown(batch: Batch, records: Records, sites: Sequence[Sequence[str]]) -> pl
     return versions.select("_c", "_key", "_position", pl.col("_record").fill_null(whole))
 
 
+def _own_field(field: str) -> str:
+    """SQL for a field of `_record`. A key mostly comes first, and there it is read without parsing the rest."""
+    first = rf'^\{{\s*{re.escape(json.dumps(field))}\s*:\s*("[^"\\]*"|[1-9]\d{{0,14}})\s*[,}}]'
+    parsed = document("_record", "").member(field).sql
+    return f"coalesce(nullif(regexp_extract(_record, {literal(first)}, 1), ''), {parsed}::varchar)"
+
+
 def _spread(values: str) -> str:
     """A list of JSON values with the items of those that are lists in their place."""
     return f"flatten(list_transform({values}, lambda value: coalesce(rt_list(value), [value])))"
@@ -160,7 +166,7 @@ def _spread(values: str) -> str:
 def _key_text(value: str, fields: int) -> str:
     """The key of one record as text; the SQL twin of `spec.keys.key_text`."""
     if fields == 1:
-        return f"case when not rt_is_nested({value}) then rt_id({value}) end"
+        return f"case when not rt_is_nested({value}) then rt_plain_id({value}) end"
     parts = f"rt_whole(list_transform(rt_list({value}), lambda part: rt_id(part)))"
     return f"case when json_array_length({value}) = {fields} then array_to_string({parts}, chr(31)) end"
 
