@@ -63,7 +63,7 @@ class Batch:
         conversations = self._read(CONVERSATIONS, *_OF_CONVERSATION)
         if without is not None:
             conversations = conversations.filter(~pl.col("conversation_id").is_in(without.implode()))
-        self.conversations = conversations.with_row_index("c")
+        self.conversations = conversations.rechunk().with_row_index("c")
         self._views: dict[str, pl.DataFrame] = {}
         self._registered: dict[str, pl.DataFrame] = {}
 

@@ -7,19 +7,17 @@ import polars as pl
 from runthrough.grade.batch import Batch
 from runthrough.spec.rules import Severity
 
-VERDICT = pl.when("held").then(pl.lit("kept")).when(~pl.col("held")).then(pl.lit("broken")).otherwise(pl.lit("unknown"))
-_WORSE = pl.when(pl.col("held").is_null()).then(1).when(~pl.col("held")).then(2).otherwise(0)
+_WORSE = (pl.col("held").not_().cast(pl.UInt32) * 2).fill_null(1)
+VERDICT = pl.lit(pl.Series(["kept", "unknown", "broken"])).gather(_WORSE)
 
 
 def worst_checks(checks: pl.DataFrame) -> pl.DataFrame:
     """For each rule and conversation, the first check with the worst verdict. Checks come in that order."""
-    group = (
-        pl.col("c").ne_missing(pl.col("c").shift()) | pl.col("position").ne_missing(pl.col("position").shift())
-    ).cum_sum()
+    group = pl.col("position").cast(pl.Int64) * 2**32 + pl.col("c")
     # Each group ranks above all before it, so a running maximum from the left rises at its first worst check last.
-    rank = (group.cast(pl.Int64) * 3 + _WORSE).cum_max()
-    rises = checks.with_columns(group=group).filter(rank.ne_missing(rank.shift()))
-    return rises.filter(pl.col("group").ne_missing(pl.col("group").shift(-1))).drop("group")
+    ranked = checks.select(group=group, rank=(group * 3 + _WORSE).cum_max()).with_row_index()
+    rises = ranked.filter(pl.col("rank").ne_missing(pl.col("rank").shift()))
+    return checks[rises.filter(pl.col("group").ne_missing(pl.col("group").shift(-1)))["index"]]
 
 
 def outcomes(batch: Batch, checks: pl.DataFrame, rules: pl.DataFrame, expectations: pl.DataFrame) -> pl.DataFrame:

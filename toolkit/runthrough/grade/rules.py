@@ -86,7 +86,7 @@ class CompiledRules:
             place = found["c"].cast(pl.Int64) * 2**32 + found["seq"]  # quicker to sort by than two columns
             in_order = found if place.is_sorted() else found[place.arg_sort()]
             frames.append(in_order.with_columns(position=pl.lit(position, pl.UInt32)))
-        return pl.concat(frames)
+        return pl.concat(frames, rechunk=True)
 
     def _check(self, query: RuleQuery, batch: Batch, judge: Decider, scored: pl.Expr) -> pl.DataFrame:
         rule = query.rule
