@@ -7,7 +7,6 @@ leave start-up out. litellm talks to a stand-in in this process, whose CPU is no
 """
 
 import argparse
-import json
 import resource
 import shutil
 import statistics
@@ -16,9 +15,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from model_calls import BARE_LITELLM, FEW, REFUNDS, StandIn, ms_a_call
+from model_calls import AGENT, AT_ONCE, CALLS, FEW, REFUNDS, StandIn, ms_a_call
 
 LITELLM_CONVERSATIONS = 50
+BARE_LITELLM = f"""
+import asyncio, sys, litellm
+async def main(turns):
+    async def call():
+        async with turns:
+            await litellm.acompletion(model="openai/{AGENT}", messages=[{{"role": "user", "content": "Hello."}}])
+    await asyncio.gather(*(call() for _ in range(int(sys.argv[1]) * {CALLS})))
+asyncio.run(main(asyncio.Semaphore({AT_ONCE})))
+"""
 REHEARSE = """
 import sys, runthrough as rt
 run = rt.open(sys.argv[1]).rehearse("scripted:careful", k=int(sys.argv[2]) // 4)
@@ -41,12 +49,10 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     ours, theirs = [], []
-    with tempfile.TemporaryDirectory() as scratch, StandIn() as server:
-        request = Path(scratch, "request.json")
-        request.write_text(json.dumps({"messages": [{"role": "user", "content": "Hello."}]}), encoding="utf-8")
+    with StandIn() as server:
         for _ in range(options.rounds):
             ours.append(1000 * (cpu_seconds(FEW + options.conversations) - cpu_seconds(FEW)) / options.conversations)
-            theirs.append(ms_a_call(server, BARE_LITELLM, request, LITELLM_CONVERSATIONS))
+            theirs.append(ms_a_call(server, [sys.executable, "-c", BARE_LITELLM], LITELLM_CONVERSATIONS))
     for name, figures in ("a conversation, stored and graded", ours), ("one litellm.acompletion", theirs):
         print(f"{name:34} {statistics.median(figures):5.2f} ms of CPU ({min(figures):.2f} to {max(figures):.2f})")
     print(f"{statistics.median(theirs) / statistics.median(ours):.1f} conversations for one call (the goal is 5)")
