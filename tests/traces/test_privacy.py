@@ -195,14 +195,32 @@ def test_a_bare_phone_number_has_one_stand_in_in_words_and_fields():
 
 
 @pytest.mark.parametrize("number", ["218-555-0103", "2185550103", 12185550103, "123-45-0103", "4242424242480103"])
-@pytest.mark.parametrize("field", ["customer_id", "customer.id", "session_id", "account_number", "id", "order.user_id"])
-def test_an_id_that_is_not_a_things_is_replaced_where_it_looks_personal(field, number):
+@pytest.mark.parametrize("field", ["customer", "customer.id", "sessionid", "account_ref", "uid", "order.user_id"])
+def test_someones_id_is_replaced_where_it_looks_personal(field, number):
     document = reduce(lambda inner, key: {key: inner}, reversed(field.split(".")), number)
     mask = masker(document)
-    assert "0103" not in mask.json(json.dumps(document)) + mask.text(f"My id is {number}")
+    assert "0103" not in mask.json(json.dumps(document)) + mask.text(f"#{number} at x.io/people/{number}")
 
 
-@pytest.mark.parametrize("owner", ["phones", "card", "passport", "contact"])
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"id": 2185550103, "email": "ines@mail.org"},
+        {"session_id": "sms-2185550103"},
+        {"user_id": "447911120103", "reference": "447911120103"},
+        {"member_id": "123450103"},
+        {"family": {"2185550103": {"plan": "small"}}},
+        "Account #2185550103",
+        "My customer id is 2185550103",
+        "Text the code to 2185550103",
+        "It is about my order. 2185550103 is my mobile",
+    ],
+)
+def test_a_personal_number_does_not_pass_for_a_things_id(document):
+    assert "0103" not in masker(document).json(json.dumps(document))
+
+
+@pytest.mark.parametrize("owner", ["phone_numbers", "ssn", "card", "passport", "contact"])
 def test_a_number_is_what_the_object_around_it_says(owner):
     assert "345 678" not in masker().json(json.dumps({owner: [{"number": "912 345 678"}]}))
 
@@ -211,7 +229,9 @@ def test_a_number_is_what_the_object_around_it_says(owner):
     "shown",
     [
         {"item_ids": ["4155550177"]},
-        {"order": {"id": 4155550177}},
+        {"order": {"id": 4155550177, "email": "ines@mail.org"}},
+        {"loan_id": "4155550177"},
+        {"orders": {"4155550177": {"paid": 5}}},
         {"amount": 4155550177},
         "Order number is 4155550177",
         "Order id: 4155550177",

@@ -138,7 +138,8 @@ class KnownValues:
                 key += plain(words[place][0])
                 if key[:_HEAD] not in self._heads or len(key) > self._longest:
                     break
-                if key in self._kinds and not (key.isdigit() and _is_amount(text, first.start(), words[place].end())):
+                is_short = key.isdigit() and len(key) < 9
+                if key in self._kinds and not (is_short and _is_amount(text, first.start(), words[place].end())):
                     found.append((words[place].end(), self._kinds[key]))
             for end, kind in reversed(found):
                 yield first.start(), end, self._stand_in(text[first.start() : end], kind)

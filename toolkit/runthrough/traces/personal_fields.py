@@ -40,16 +40,15 @@ NOBODYS_HOME = re.compile(
     r"facility|store|branch|shipper|consignee)s?(?![a-z])"
 )
 COUNTED = (
-    "order|item|product|variant|invoice|booking|reservation|confirmation|ticket|case|load|shipment|tracking|parcel|"
-    "package|purchase|receipt|refund|return|quote|contract|appointment|transaction|serial|policy|claim|sku|ref|"
-    "reference|code|amount|total|price|balance|cost|fee|paid|usd|cent|quantity|count|size|byte|time|timestamp|"
-    "created|updated|expire"
+    "order|item|product|variant|invoice|booking|reservation|confirmation|ticket|case|load|shipment|tracking|"
+    "transaction|serial|policy|claim|sku|ref|reference|code|amount|total|price|balance|cost|fee|paid|usd|cent|"
+    "quantity|count|size|byte|time|timestamp|created|updated|expire"
 )
-"""What a long number is the id or the measure of, when it is nobody's own.
-
-The id of a person, an account or a session is not among them: it is often a phone, card or social security number.
-"""
+"""Words that show a long number to be a thing's id or an amount, in a field's name or just before it in text."""
+OWNERS = f"{_PERSON}|session|conversation|thread|chat|call|wa|whatsapp|sms|visitor|lead"
+"""Those whose id is often someone's phone, card or social security number."""
 _IS_COUNTED = re.compile(rf"(?:^|_)(?:{COUNTED})s?(?:_(?:ids?|numbers?|no|at))?$")
+_IS_OWNED = re.compile(rf"(?:^|_)(?:(?:{OWNERS})s?(?:_?(?:id|ref|reference|code|key|num|number|no)s?)?|uid)$")
 _DIALLED = re.compile(r"\+?[\d ().-]{7,20}")
 _WORD = r"[^\W\d_]+(?:['’.-][^\W\d_]+)*\.?"
 _WORDS = re.compile(rf"{_WORD}(?:,? {_WORD}){{0,4}}")
@@ -67,8 +66,19 @@ def _kind_of_key(key: str) -> Kind | None:
 
 
 def is_counted(path: tuple[str, ...]) -> bool:
-    """Whether the field holds an amount or a thing's id, as `order_id` and `order.id` do."""
+    """Whether the field holds an amount or the id of a known kind of thing, as `order_id` and `order.id` do."""
     return bool(_IS_COUNTED.search("_".join(path[-2:])))
+
+
+def is_someones_id(path: tuple[str, ...], beside: Collection[str]) -> bool:
+    """Whether it is the id of a person, an account or a session: `customer_ref`, `user.id`, or `id` beside a name."""
+    if path[-1:] == ("id",) and not is_counted(path) and any(map(_tells_of_a_person, map(snake, beside))):
+        return True
+    return bool(_IS_OWNED.search("_".join(path[-2:])))
+
+
+def _tells_of_a_person(key: str) -> bool:
+    return "mail" in key or _kind_of_key(key) in ("birth_date", "phone")
 
 
 def is_at_home(path: tuple[str, ...]) -> bool:
@@ -87,7 +97,8 @@ def kind_of(value: str, path: tuple[str, ...], beside: Collection[str]) -> Kind 
     if key.endswith(("caller_id", "callerid")) and _DIALLED.fullmatch(value):
         return "phone"
     if key in ("number", "no"):
-        return _kind_of_key(f"{parent.removesuffix('s')}_{key}")
+        around = _kind_of_key(parent)
+        return around if around in ("phone", "card", "private") else _kind_of_key(f"{parent.removesuffix('s')}_{key}")
     if kind := _kind_of_key(key):
         return kind
     if not _WORDS.fullmatch(value):
@@ -101,7 +112,7 @@ def kind_of(value: str, path: tuple[str, ...], beside: Collection[str]) -> Kind 
     if _IS_THING.search(parent):
         return None
     others = [snake(other) for other in beside]
-    if _IS_PERSON.search(parent) or any("mail" in o or _kind_of_key(o) in ("birth_date", "phone") for o in others):
+    if _IS_PERSON.search(parent) or any(map(_tells_of_a_person, others)):
         return "name"
     if any(re.fullmatch(r"(?:product|item)_id|sku|price|variants|kwargs|arguments", other) for other in others):
         return None

@@ -2,7 +2,7 @@
 
 import re
 
-from runthrough.traces.personal_fields import COUNTED
+from runthrough.traces.personal_fields import COUNTED, OWNERS
 from runthrough.traces.written_dates import MONTHS
 
 EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}@[^\W_][\w-]{0,62}(?:\.[\w-]{1,63}){0,6}\.[^\W\d_]{2,24}")
@@ -29,8 +29,12 @@ PHONE = re.compile(
 )
 _LINK = r"[\s*:=\"']{1,6}(?:(?:is|was|it's|on|at|to)[\s*:\"']{1,6})?"
 BARE_NUMBER = re.compile(rf"{_ALONE}\d{{10,11}}{_END}")
+NUMBER_IN_ID = re.compile(r"(?<![^\W_])(?:\d{9,12}|\d{3}[ .-]\d{3}[ .-]\d{4})(?![^\W_])")
+# Not "to", "on" or a full stop: "text the code to" is followed by a phone number.
+_NUMBERED = r"s?(?:[ _](?:number|id|no\.?))?(?: (?:is|was))?[\s*:=#\"'(\[-]{1,6}"
+SAID_SOMEONES_ID = re.compile(rf"\b(?:{OWNERS}|my id){_NUMBERED}(\d{{9,12}}){_END}", re.IGNORECASE)
 SAID_ID_OR_AMOUNT = re.compile(
-    rf"(?:\b(?:{COUNTED})s?(?:[ _](?:number|id|no\.?))?(?:{_LINK}|\W{{1,4}})|[#$€£] ?)(\d{{10,11}})\b"
+    rf"(?:\b(?:{COUNTED}|id){_NUMBERED}|[#$€£] ?)(\d{{10,11}})\b"
     r"|\b(\d{10,11}) ?(?:[€£]|(?:usd|eur|gbp|dollars|euros|pounds|cents|points|bytes)\b)",
     re.IGNORECASE,
 )

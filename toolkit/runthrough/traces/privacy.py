@@ -17,7 +17,7 @@ from runthrough.spec.folder import Spec
 from runthrough.traces import personal_patterns as patterns
 from runthrough.traces.escapes import unescaped
 from runthrough.traces.known_values import KnownMailboxes, KnownNames, KnownValues, Span
-from runthrough.traces.personal_fields import Kind, is_at_home, is_counted, kind_of, snake
+from runthrough.traces.personal_fields import Kind, is_at_home, is_counted, is_someones_id, kind_of, snake
 from runthrough.traces.stand_ins import StandIns, passes_luhn, plain, project_salt
 from runthrough.traces.written_dates import written_dates
 from runthrough.traces.written_fields import written_fields
@@ -108,6 +108,9 @@ class Masker:
         if isinstance(value, dict):
             for key, each in value.items():
                 self._learn(each, (*path, snake(key)), value)
+                if re.search(r"\d{9}", key):  # records are often kept by their ids
+                    self._learn_id(key, None, path, ())
+                    self._learn_text(key, path)
         elif isinstance(value, list):
             for each in value:
                 self._learn(each, path, beside)
@@ -115,13 +118,13 @@ class Masker:
             self._learn(inner, path, beside)
         elif value is not None and not isinstance(value, bool):
             text = str(value)
-            self._learn_field(text, self._kind(text, path, beside), path)
+            self._learn_field(text, self._kind(text, path, beside), path, beside)
             if isinstance(value, str) or not path:
                 self._learn_text(read[0] if (read := unescaped(text)) else text, path)
 
-    def _learn_field(self, value: str, kind: Kind | None, path: Path = ()) -> None:
-        if value.isdigit() and is_counted(path):
-            self._no_phones.add(value)
+    def _learn_field(self, value: str, kind: Kind | None, path: Path = (), beside: Collection[str] = ()) -> None:
+        if kind in (None, "id", "handle") and len(value) > 8:
+            self._learn_id(value, kind, path, beside)
         if kind is None or patterns.EMAIL.fullmatch(value):
             return
         days = {found.day for found in written_dates(value) if found.match.start() == 0}
@@ -131,10 +134,6 @@ class Masker:
             self._names.add(value)
         elif kind == "handle" and (named := re.fullmatch(r"([a-z]{2,})[_.]([a-z]{2,})[_.]?\d*", value)):
             self._names.add(f"{named[1]} {named[2]}")
-        elif kind == "id" and is_counted(path):
-            self._ids.add(plain(value))
-        elif kind in ("id", "handle"):
-            self._bare_numbers.update(patterns.BARE_NUMBER.findall(value))
         elif kind == "address":
             first, *rest = re.split(r"[,\n]", value)
             for line in (
@@ -145,8 +144,23 @@ class Masker:
             town = next((line.strip() for line in rest if re.fullmatch(r"\s*[^\d\s]\D{3,}", line)), None)
             if town and is_at_home(path) and not self._is_public(town):
                 self._values.add(town, "town")
-        else:
+        elif kind not in ("id", "handle"):
             self._values.add(value, kind)
+
+    def _learn_id(self, value: str, kind: Kind | None, path: Path, beside: Collection[str]) -> None:
+        """Someone's id is masked if it could be a personal number. A thing's is spared though it looks like one."""
+        if is_someones_id(path, beside):
+            for number in patterns.NUMBER_IN_ID.findall(value):
+                self._values.add(number, "phone")
+            if patterns.CARD.fullmatch(value) and passes_luhn(plain(value)):
+                self._values.add(value, "card")
+            elif patterns.NATIONAL_ID.fullmatch(value):
+                self._values.add(value, "private")
+            return
+        if value.isdigit() and path and (is_counted(path) or path[-1].rpartition("_")[2] in ("id", "ids")):
+            self._no_phones.add(value)
+        if kind == "id" and is_counted(path):
+            self._ids.add(plain(value))
 
     def _learn_text(self, text: str, path: Path) -> None:
         if len(text) < 6:
@@ -155,7 +169,9 @@ class Masker:
         for address in patterns.EMAIL.findall(text) if "@" in text else ():
             if not self._is_public(address):
                 self._mailboxes.add(address, self._email(address))
-        if re.search(r"\d{10}", text):
+        if re.search(r"\d{9}", text):
+            for number in patterns.SAID_SOMEONES_ID.findall(text):
+                self._values.add(number, "phone")
             self._bare_numbers.update(patterns.BARE_NUMBER.findall(text))
             self._no_phones.update(map("".join, patterns.SAID_ID_OR_AMOUNT.findall(text)))
         for said in patterns.SAID_BIRTH.finditer(text):
