@@ -186,6 +186,11 @@ def test_metadata_is_filtered_by_whatever_its_keys_hold(tmp_path, metadata, path
     assert failures.where(metadata={path: value}).frame["failure_id"].to_list() == ["rule-at-most-paid"]
 
 
+def test_a_day_with_no_midnight_can_be_filtered_by(tmp_path):
+    project = shop(tmp_path, TOO_MUCH, config="name: Shop\ntimezone: America/Havana", rules=None)
+    assert project.failures().where(since="2026-03-08").counts["conversations"] == 0
+
+
 def test_a_misspelt_filter_is_refused_and_not_shown_as_free_of_failures(week):
     with pytest.raises(InputError, match='Did you mean "refund"'):
         week.where(tool="refnd")

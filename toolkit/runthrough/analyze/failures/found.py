@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from functools import cached_property
 from typing import Any, Self
 
@@ -207,7 +207,7 @@ class Failures:
         except ValueError:
             raise InputError(f'"{given}" is not a time. Write it as 2026-03-10 or 2026-03-10T09:00.') from None
         moment = given if isinstance(given, datetime) else datetime.combine(given, time_of_day)
-        return pl.lit(self.spec.config.in_zone(moment)).dt.convert_time_zone("UTC")
+        return pl.lit(self.spec.config.in_zone(moment).astimezone(UTC))
 
 
 def imports(store: Store, name: str | None = None) -> list[RunFolder]:
