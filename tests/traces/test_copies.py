@@ -1,3 +1,4 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -6,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from support.production import TOO_MUCH, add, shop, talk
 from support.trace_files import ASK, CALL, LOOKUP, LOOKUP_STORY, REPLY, RESULT, Traces, agent, caller, result
 
 GREETING = [caller("Hi"), agent("Hello")]
@@ -82,3 +84,14 @@ def test_what_is_kept_does_not_depend_on_how_the_imports_were_split(batches):
         kept = ["".join(group["text"]) for _, group in traces.events.group_by("conversation_id")]
     words = {word for batch in batches for word in batch}
     assert sorted(kept) == sorted(word for word in words if not any(w != word and w.startswith(word) for w in words))
+
+
+def test_a_conversation_whose_longer_copy_is_removed_comes_back_graded(tmp_path):
+    project = shop(tmp_path, TOO_MUCH | {"id": "a"}, talk("Hello", "Hi", id="b"))
+    first = project.run()
+    later = add(project, {"id": "a", "messages": [*TOO_MUCH["messages"], *talk("Thanks", "Bye")["messages"]]})
+    assert first.regrade().summary.broke_hard_rule == 0
+    shutil.rmtree(later.folder.path)
+    assert project.sql("select rule_id from scores where verdict = 'broken'").item() == "at-most-paid"
+    assert project.run().summary.exit_code == 1
+    assert len(list((first.folder.path / "gradings").iterdir())) == 3

@@ -42,7 +42,7 @@ class Run:
         self.project, self.folder, self.imported = project, folder, imported
         self.store, self.run_id = project.store, folder.run_id
         self.reports = project.root / "reports" / self.run_id
-        self.written: Summary | None = None
+        self.summary_written: Summary | None = None
         """What `grade` last wrote to `results.json`."""
 
     def sql(self, sql: str, params: Sequence[object] | None = None) -> pl.DataFrame:
@@ -147,7 +147,7 @@ class Run:
         paid = self.judge(spec, judge)
         judge, pay = paid or self._last_judge, bool(paid and door)
         grade_run(spec, self.store, self.folder, judge=judge, door=door, pay=pay, graders=graders)
-        self.written = write_results(self.store, self.folder, self.reports / "results.json")
+        self.summary_written = write_results(self.store, self.folder, self.reports / "results.json")
         return self
 
     def refreshed(self, spec: Spec | None = None) -> Self:

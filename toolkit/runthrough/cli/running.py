@@ -138,4 +138,4 @@ def print_run(run: Run, format: Format) -> None:
         passed = pl.format("{} of {}", "passed", "conversations")
         print_frame(troubled.select(scenario.alias("scenario"), "outcome", passed.alias("passed"), "why").head(25))
         say(f"and {troubled.height - 25:,} more\n" if troubled.height > 25 else "")
-    say("\n".join([*summary_lines(run.written or run.summary), f"Results: {run.reports / 'results.json'}"]))
+    say("\n".join([*summary_lines(run.summary_written or run.summary), f"Results: {run.reports / 'results.json'}"]))

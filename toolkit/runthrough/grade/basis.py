@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 import polars as pl
@@ -16,9 +16,9 @@ from runthrough.spec.scenarios import Scenario
 from runthrough.spec.version_files import FROZEN, bytes_hash
 from runthrough.spec.versions import same_versions
 from runthrough.spec.yaml import Place
-from runthrough.store.folders import RunFolder
+from runthrough.store.folders import RunFolder, Store
 from runthrough.store.grade_tables import GRADINGS, RULES
-from runthrough.store.run_tables import PLAN
+from runthrough.store.run_tables import PLAN, REPLACED
 lazy from runthrough.spec.knowledge_documents import knowledge_files
 
 _DECIDES = {"tool", "each", "bindings", "when", "must", "secret", "judge", "python", "retrieval"}
@@ -51,8 +51,29 @@ def rule_hash(rule: Rule, spec: Spec) -> str:
 
 
 def lags(run: RunFolder) -> bool:
-    """Whether the run has conversations that no grading has seen."""
-    return run.grading() is None or run.graded_parts != len(run.parts())
+    """Whether its latest grading lacks conversations: new ones, or those whose fuller copies were since removed."""
+    if (graded := run.graded) is None or graded["parts"] != len(run.parts()):
+        return True
+    named: dict[str, str] = json.loads(graded["replaced_by"] or "{}")
+    others = Store(run.path.parents[1]).folders() if named else []
+    return named != _started(each for each in others if each.path.name in named)
+
+
+def replaced_by(store: Store, run: RunFolder) -> str:
+    """The other imports that may replace some of this run's conversations, as `gradings` holds them."""
+
+    def replaces_some(other: RunFolder) -> bool:
+        ids = other.read(REPLACED)["conversation_id"].sort().to_list()
+        return bool(ids) and any(part.may_hold(ids) for part in run.parts())
+
+    others = store.folders() if run.info["origin"] == "production" else []
+    imports = (each for each in others if each.path != run.path and each.info["origin"] == "production")
+    return json.dumps(_started(filter(replaces_some, imports)))
+
+
+def _started(runs: Iterable[RunFolder]) -> dict[str, str]:
+    """The time tells a run from a later one of the same name."""
+    return {run.path.name: run.info["started_at"].isoformat() for run in runs}
 
 
 class Basis:

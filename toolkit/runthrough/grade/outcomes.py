@@ -12,7 +12,7 @@ VERDICT = pl.lit(pl.Series(["kept", "unknown", "broken"])).gather(_WORSE)
 
 
 def worst_checks(checks: pl.DataFrame) -> pl.DataFrame:
-    """For each rule and conversation, the first check with the worst verdict. Checks come in that order."""
+    """For each rule and conversation, the first check with the worst verdict. Checks come sorted by those."""
     group = pl.col("position").cast(pl.Int64) * 2**32 + pl.col("c")
     # Each group ranks above all before it, so a running maximum from the left rises at its first worst check last.
     ranked = checks.select(group=group, rank=(group * 3 + _WORSE).cum_max()).with_row_index()

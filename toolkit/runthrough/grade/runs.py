@@ -11,7 +11,7 @@ import polars as pl
 
 from runthrough.conditions.sandbox import connect
 from runthrough.errors import InputError
-from runthrough.grade.basis import Basis
+from runthrough.grade.basis import Basis, replaced_by
 from runthrough.grade.batch import Batch, batches_of
 from runthrough.grade.expectations import Expectations, compile_expectations
 from runthrough.grade.outcomes import VERDICT, outcomes, results, worst_checks
@@ -170,9 +170,8 @@ class Grader:
                     GRADED_BY, pl.DataFrame({"scenario_id": list(truths), "truth_hash": list(truths.values())})
                 )
             about = {"run_id": self.run.run_id, "graded_at": datetime.now(UTC), "judge": judge}
-            grading.write(
-                GRADINGS, GRADINGS.frame([about | {"basis": self.basis.hash, "parts": sum(map(len, groups))}])
-            )
+            seen = {"parts": sum(map(len, groups)), "replaced_by": replaced_by(store, self.run)}
+            grading.write(GRADINGS, GRADINGS.frame([about | seen | {"basis": self.basis.hash}]))
 
     def _grade(self, batch: Batch, world: RunWorld, compiled: CompiledRules) -> Graded:
         began = time.perf_counter()

@@ -20,7 +20,7 @@ class RuleCoverage:
 
 @dataclass(frozen=True)
 class Coverage(RuleCoverage):
-    """`frame` has a row for each rule, `tools` for each tool, and `procedure` for each sentence."""
+    """Beside the rules' part, `tools` has a row for each tool, and `procedure` for each sentence."""
 
     tools: pl.DataFrame
     procedure: pl.DataFrame

@@ -101,9 +101,9 @@ class RunFolder(Folder):
         return _only_row(self.path, RUNS)
 
     @property
-    def graded_parts(self) -> int:
-        """How many parts its latest grading saw."""
-        return _only_row(grading.path, GRADINGS)["parts"] if (grading := self.grading()) else 0
+    def graded(self) -> dict[str, Any] | None:
+        """Its latest grading's row of `gradings`."""
+        return _only_row(grading.path, GRADINGS) if (grading := self.grading()) else None
 
     @property
     def run_id(self) -> str:
@@ -111,7 +111,7 @@ class RunFolder(Folder):
 
     def parts(self) -> list[Part]:
         """Refused if there are fewer than were graded. The grading is read first, since a writer only adds parts."""
-        graded = self.graded_parts
+        graded = row["parts"] if (row := self.graded) else 0
         if len(paths := visible_folders(self.path / "parts")) < graded:
             missing = f"{self.path / 'parts'} has {len(paths)} of its {graded} folders"
             raise InputError(f"{missing}. Restore the rest, or remove the run that they belong to.")

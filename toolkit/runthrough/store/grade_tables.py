@@ -15,6 +15,7 @@ GRADINGS = Table(
     judge=optional("text", "the judge used"),
     basis=required("text", "a hash of the rules and expectations graded by"),
     parts=required("int", "how many batches of conversations the run had by then"),
+    replaced_by=optional("json", "the later imports for whose fuller copies it may have left conversations out"),
 )
 
 RULES = Table(
