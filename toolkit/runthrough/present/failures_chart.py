@@ -27,10 +27,9 @@ def trend_chart(failures: Failures, every: Period | None) -> alt.TopLevelMixin:
         days = trend.select((pl.col("period").max() - pl.col("period").min()).dt.total_days()).item()
         every = "day" if days <= _DAYS else "week" if days <= _WEEKS else "month"
         trend = trend if every == "day" else failures.trend(every)
-    leading = failures.frame.head(_MOST_FAILURES).select(
-        "failure_id",
-        label=pl.format("{} ({} of {})", "title", "conversations", pl.lit(failures.counts["conversations"])),
-    )
+    first, total = failures.frame.head(_MOST_FAILURES), failures.counts["conversations"]
+    labels = [f"{title} ({n:,} of {total:,})" for title, n in first.select("title", "conversations").iter_rows()]
+    leading = first.select("failure_id", label=pl.Series(labels, dtype=pl.String))
     rows = trend.join(leading, on="failure_id").with_columns(
         pl.col("period").cast(pl.String), share=pl.col("conversations") / pl.col("all_conversations")
     )

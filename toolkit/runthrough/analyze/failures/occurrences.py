@@ -88,6 +88,7 @@ def _broken_rules(run: RunFolder, grading: Folder) -> pl.DataFrame:
 
 def _described(found: pl.DataFrame, part: Folder) -> pl.DataFrame:
     events = part.read(EVENTS, ID, "seq", "time", "tool", "kind").rename({"kind": "event"})
+    events = events.filter(pl.col(ID).is_in(found[ID].implode()))
     started = part.read(CONVERSATIONS, ID, "started_at")
     origin = pl.coalesce(pl.format("the call of {}", "tool"), pl.format("a message from the {}", "event"))
     rows = (

@@ -1,6 +1,7 @@
 """What a tool's name says about it. Traces carry no declarations, so the name is all there is to go on."""
 
 import re
+from functools import lru_cache
 
 READS = (
     r"(^|_)(get|list|search|find|look_?up|fetch|read|retrieve|query|check|show|view|describe|verify|validate|"
@@ -16,6 +17,7 @@ def words_of(tool: str) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", tool)).strip("_").lower()
 
 
+@lru_cache(maxsize=2**14)
 def is_named(tool: str, pattern: str) -> bool:
     return bool(re.search(pattern, words_of(tool)))
 
