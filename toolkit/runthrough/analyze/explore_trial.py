@@ -16,7 +16,7 @@ from runthrough.grade.rules import CompiledRules
 from runthrough.grade.worlds import worlds_of
 from runthrough.spec.folder import Spec
 from runthrough.spec.rules import Rule
-from runthrough.store.folders import Folder, RunFolder, Store
+from runthrough.store.folders import Folder, RunFolder, Store, scan
 from runthrough.store.run_tables import CONVERSATIONS, REPLACED
 from runthrough.store.views import query
 
@@ -53,7 +53,7 @@ def try_rule(spec: Spec, store: Store, run: RunFolder, rule: Rule, *, about: int
     scenarios = Basis(spec, run).scenarios.values()
     unscored = [(each.id, 0) for each in scenarios if each.rules is not None and rule.id not in each.rules]
     left_out = pl.DataFrame(unscored, {"scenario_id": pl.String, "position": pl.UInt32}, orient="row")
-    replaced = pl.concat([REPLACED.frame(), *(each.read(REPLACED) for each in store.folders())])["conversation_id"]
+    replaced = scan(store.folders(), REPLACED).collect()["conversation_id"]
     groups = list(batches_of(run)) if about is None else [list(_first_parts(run, about))]
     found, tried = [_CHECKS.to_frame()], 0
     with connect(spec.config.timezone) as connection:

@@ -21,7 +21,7 @@ from runthrough.grade.worlds import RunWorld, worlds_of
 from runthrough.progress import progress_bar
 from runthrough.spec.folder import Spec
 from runthrough.spec.rules import Rule
-from runthrough.store.folders import Folder, RunFolder, Store
+from runthrough.store.folders import Folder, RunFolder, Store, scan
 from runthrough.store.generations import GRADED_BY
 from runthrough.store.grade_tables import CHECKS, GRADINGS, RESULTS, RULES, SCORES
 from runthrough.store.run_tables import CONVERSATIONS, REPLACED
@@ -120,7 +120,7 @@ class Grader:
 
     def graded(self, store: Store, groups: list[list[Folder]]) -> Iterator[list[Graded]]:
         """Each group of parts as one batch."""
-        replaced = pl.concat([REPLACED.frame(), *(each.read(REPLACED) for each in store.folders())])
+        replaced = scan(store.folders(), REPLACED).collect()
         with connect(self.spec.config.timezone) as connection:
             for parts in groups:
                 graded = []

@@ -170,11 +170,11 @@ class Stale:
     def _of_import(self) -> Iterator[Row]:
         unasked = self._trial.unasked
         if why := self._of_rules or ("the judge has yet to be asked" if unasked else None):
-            count = self.run.read(CONVERSATIONS, "conversation_id").height
+            count = self.run.height(CONVERSATIONS)
             yield Row(self.run.run_id, None, "regrade", why, count, None if unasked else 0, bool(unasked))
 
     def _of_probe(self) -> Iterator[Row]:
-        count = self.run.read(CONVERSATIONS, "conversation_id").height
+        count = self.run.height(CONVERSATIONS)
         if self.differences.parts.keys() & {"tools", "records", "clock"} or self.differences.scenarios:
             yield Row(self.run.run_id, None, "replay", "its mistakes need injecting again, which calls no agent", count)
         elif not self._basis.is_current:
